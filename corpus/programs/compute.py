@@ -103,7 +103,7 @@ def interval(random):
     return Launch([In(points), In(terms), Out(bounds), int32(26)], 1, 64)
 
 
-@program(Tolerance(1e-12, 1e-13), held_out=True)
+@program(Tolerance(1e-12, 1e-13))
 def pendulum(random):
     start = random.uniform(0.5, 2, (2, 128))
     place, velocity = start, 0

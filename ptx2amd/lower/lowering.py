@@ -28,6 +28,7 @@ class Lowering(Builder):
         self.source_block = body.entry  # the PTX block that holds it
         self.results: list[Register | Bundle] = []  # the function's return parameters
         self.overwritten: dict[Register, Value] | None = None  # under a guard: what registers held before
+        self.reciprocals: dict[Value, Value] = {}  # of f64 roots, which come with them
 
     # Registers
 

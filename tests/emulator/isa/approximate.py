@@ -1,8 +1,8 @@
 """The transcendental unit: reciprocal, roots, exp2, log2, sine and cosine.
 
 AMD documents an error bound (1 ulp; 2**29 ulp for f64), not the results. By default each is the true value
-rounded to nearest, at 24 bits for f64. A device with `perturb` rounds up or down instead, by a hash of the
-input. Results that are exact stay exact.
+rounded to nearest, at 24 bits for f64. A device with `perturb` moves it within the bound instead, by a hash
+of the input. Results that are exact stay exact.
 """
 
 import numpy as np
@@ -30,26 +30,44 @@ _FUNCTIONS = {
 }
 
 
-def _round(w, x, value, dtype):
+def _hash(x, seed):
+    mixed = (bits_of(x).astype(np.uint64) + np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def _round(x, value, seed):
+    dtype = x.dtype.type
     nearest = value.astype(dtype)
-    seed = w.dispatch.device.perturb
     if seed is None:
         return nearest
-    mixed = (bits_of(x).astype(np.uint64) + np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
-    rounds_up = np.bitwise_count(mixed) & 1 == 1
+    rounds_up = np.bitwise_count(_hash(x, seed)) & 1 == 1
     either = np.where(
         rounds_up, floats.narrow(value, dtype, floats.UP), floats.narrow(value, dtype, floats.DOWN)
     )
     return np.where(np.isfinite(nearest) & np.isfinite(either) & (nearest != 0), either, nearest)
 
 
+def _coarsen(x, value, seed):
+    fraction, exponent = np.frexp(value)
+    coarse = fraction.astype(np.float32).astype(np.float64)
+    if seed is not None:
+        ulps = _hash(x, seed).view(np.int64) >> 34
+        coarse = np.where(coarse == fraction, coarse, fraction + ulps * 2.0**-53)
+    return np.ldexp(coarse, exponent)
+
+
+def _converging(x, guess):
+    """The guides also promise that one Newton step from v_rcp_f32 gives the nearest."""
+    error = floats.fma(-x, guess, np.ones_like(x), floats.NEAREST)
+    return np.where(floats.fma(error, guess, guess, floats.NEAREST) == 1 / x, guess, 1 / x)
+
+
 def _approximation(function):
     def operation(w, x):
-        value = function(x.astype(np.float64))
-        if x.dtype != np.float64:
-            return _round(w, x, value, x.dtype.type)
-        fraction, exponent = np.frexp(value)
-        return np.ldexp(_round(w, x, fraction, np.float32).astype(np.float64), exponent)
+        seed, shorten = w.dispatch.device.perturb, _coarsen if x.dtype == np.float64 else _round
+        result = shorten(x, function(x.astype(np.float64)), seed)
+        must_converge = seed is not None and function is np.reciprocal and x.dtype == np.float32
+        return _converging(x, result) if must_converge else result
 
     return operation
 

@@ -54,7 +54,7 @@ def test_float_expressions_match_the_host(target):
     assert NEAREST.mismatches(NEAREST.device(target)) == []
 
 
-# LLVM's own sequences for division and roots promise correct rounding from any unit within AMD's bounds.
+# Away from ties, LLVM's own sequences for division and roots are exact from any unit within AMD's bounds.
 REFINED = Suite(cases("f32 f64", "a / b", "1 / a", "__builtin_elementwise_sqrt(a)"), uniform=False)
 
 

@@ -23,12 +23,12 @@ from .numbers import (
     liberties,
     may_be_denormal,
     need,
-    negate,
     number,
     operate,
     scalar,
     unflushed,
 )
+from .roots import estimate_inverse_root
 
 _HARDWARE = {
     "rcp": "amdgcn.rcp", "sqrt": "amdgcn.sqrt", "rsqrt": "amdgcn.rsq",
@@ -107,13 +107,8 @@ def upper_word_only(b: Lowering, m: Modifiers, x: Value) -> Value:
 @instruction("rsqrt.approx.f64 d, a")
 def reciprocal_root(b: Lowering, m: Modifiers, x: Value) -> Value:
     """The manual gives no bound, and programs take this for CUDA's rsqrt(), which is good to 1 ulp."""
-    mode = need(F64, NEAREST, False)
-    guess = call(b, "amdgcn.rsq", x, mode=mode)
-    # One third-order step: with e = 1 - x * guess^2, the root is guess * (1 + e/2 + 3e^2/8).
-    e = call(b, "fma", operate(b, "fmul", x, guess, mode), negate(b, guess), number(F64, 1), mode=mode)
-    series = call(b, "fma", e, number(F64, 0.375), number(F64, 0.5), mode=mode)
-    refined = call(b, "fma", operate(b, "fmul", guess, e, mode), series, guess, mode=mode)
-    return b.select(is_nan(b, e), guess, refined)
+    guess, refined = estimate_inverse_root(b, x)
+    return b.select(is_nan(b, refined), guess, refined)
 
 
 def _tanh(b: Lowering, x: Value) -> Value:

@@ -22,6 +22,7 @@ from .numbers import (
     number,
     operate,
 )
+from .roots import root_and_reciprocal
 
 _FREXP, _DIV_SCALE = Intrinsic("llvm.frexp"), Intrinsic("llvm.amdgcn.div.scale")
 
@@ -49,10 +50,12 @@ def _step(b: Lowering, rounding: str, nearest: Value, residual: Value) -> Value:
 
 def _nearest_f64_quotient(b: Lowering, x: Value, y: Value) -> Value:
     """LLVM's sequence with three more steps. Without them, two kinds of quotient can be one ulp off."""
-    mode = need(F64, NEAREST, False)
+    mode, one = need(F64, NEAREST, False), number(F64, 1)
+    if y in b.reciprocals and isinstance(x, Const) and x.bits == one.bits:
+        return b.reciprocals[y]
     if isinstance(y, Const) and (isinstance(x, Const) or y.bits % (1 << 52) == 0):
         return operate(b, "fdiv", x, y, mode)  # folded, or made a product
-    fma, one = partial(call, b, "fma", mode=mode), number(F64, 1)
+    fma = partial(call, b, "fma", mode=mode)
     scaled_y, scaled_x = (
         b.intrinsic(_DIV_SCALE, record_type(F64, I1), x, y, Const(I1, which), mode=mode) for which in (0, 1)
     )
@@ -99,6 +102,9 @@ def correctly_rounded(b: Lowering, m: Modifiers, *operands: Value) -> Value:
     if m.rnd == "rn":
         mode = need(type, NEAREST, ftz)
         flags = liberties(b, type, rounded=True)
+        if m.opcode == "sqrt" and type is F64:
+            root, b.reciprocals[root] = root_and_reciprocal(b, *operands)
+            return root
         if m.opcode == "sqrt":
             return call(b, "sqrt", *operands, mode=mode, flags=flags)
         if type is F64:
