@@ -14,6 +14,7 @@ from .ir import (
     F32,
     F64,
     I1,
+    I32,
     VOID,
     Access,
     Block,
@@ -133,6 +134,17 @@ class Builder:
             return if_true
         return self.emit("select", if_true.type, [condition, if_true, if_false])
 
+    def extreme(self, name: str, x: Value, y: Value | int) -> Value:
+        """`name` is umin, umax, smin or smax."""
+        if isinstance(y, int):
+            y = Const(x.type, y)
+        if isinstance(x, Const) and isinstance(y, Const) and x.type.kind == "int":
+            return self.select(self.icmp(name[0] + ("lt" if name.endswith("min") else "gt"), x, y), x, y)
+        return self.intrinsic(Intrinsic(f"llvm.{name}"), x.type, x, y)
+
+    def count_ones(self, x: Value) -> Value:
+        return self.resize(self.intrinsic(Intrinsic("llvm.ctpop"), x.type, x), I32)
+
     # Floats and intrinsics
 
     def moded(self, opcode: str, type: Type, args: list[Value], mode: Mode | None, attr: Any = None) -> Op:
@@ -149,6 +161,12 @@ class Builder:
 
     def field(self, record: Value, index: int) -> Value:
         return self.emit("field", record.type.members[index], [record], index)
+
+    def veil(self, x: Value) -> Value:
+        return self.emit("veil", x.type, [x])
+
+    def pin(self, x: Value) -> Value:
+        return self.emit("pin", x.type, [x])
 
     # Changes of type
 
@@ -200,6 +218,11 @@ class Builder:
         """One value from the bits of `parts`, which have one type; the first is lowest."""
         return self.bitcast(self.vector(parts) if len(parts) > 1 else parts[0], type)
 
+    def regroup(self, parts: Sequence[Value], type: Type) -> list[Value]:
+        """Values of `type`, each packed from as many of `parts` as it takes."""
+        step = type.bits // parts[0].type.bits
+        return [self.pack(parts[n : n + step], type) for n in range(0, len(parts), step)]
+
     def unpack(self, x: Value, part: Type) -> list[Value]:
         count = x.type.bits // part.bits
         if count == 1:
@@ -242,6 +265,9 @@ class Builder:
 
     def store(self, pointer: Value, value: Value, access: Access) -> Op:
         return self.emit("store", VOID, [pointer, value], access)
+
+    def fence(self, ordering: str, scope: str) -> None:
+        self.emit("fence", VOID, [], Access(ordering=ordering, scope=scope))
 
     # Control flow
 

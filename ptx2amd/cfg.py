@@ -27,6 +27,10 @@ def reverse_postorder(entry: H, successors: Callable[[H], Sequence[H]]) -> list[
     return order[::-1]
 
 
+def flow_order(entry: N) -> list[N]:
+    return reverse_postorder(entry, lambda node: node.successors)
+
+
 def predecessors(nodes: Sequence[N]) -> dict[N, list[N]]:
     found: dict[N, list[N]] = {node: [] for node in nodes}
     for node in nodes:
@@ -113,18 +117,13 @@ class Dominators(Generic[H]):
 
     def iterated_frontier(self, nodes: Iterable[H]) -> set[H]:
         """Where paths from `nodes` first meet other paths: the blocks that need a phi."""
-        frontiers, found, pending = self.frontiers(), set[H](), list(nodes)
-        while pending:
-            for join in frontiers[pending.pop()]:
-                if join not in found:
-                    found.add(join)
-                    pending.append(join)
-        return found
+        frontiers = self.frontiers()
+        return reaching([join for node in nodes for join in frontiers[node]], frontiers.__getitem__)
 
 
 def post_dominators(entry: N) -> dict[N, N | None]:
     """For each node that `entry` reaches, the nearest that all its paths pass. None is the function's end."""
-    order = reverse_postorder(entry, lambda node: node.successors)
+    order = flow_order(entry)
     sources = predecessors(order)
     ends = [node for node in order if not node.successors]
     ending = reaching(ends, sources.__getitem__)

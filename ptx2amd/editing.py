@@ -1,21 +1,14 @@
-"""Changes to a function's blocks that keep its phis right."""
+"""Changes to functions and their blocks that keep the IR's rules."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from .builder import Builder
-from .ir import Block, Const, Function, Op, Type, Value
+from .ir import Block, Function, Module, Op, Type, Value
+from .targets import Target
 
 
-def split_offset(address: Value) -> tuple[Value, int]:
-    """A pointer or an integer, and the constant that `address` adds to it."""
-    offset = 0
-    while isinstance(address, Op) and address.args and address.args[0].type.bits == address.type.bits:
-        if address.opcode in ("add", "ptradd") and isinstance(step := address.args[1], Const):
-            offset += step.signed
-        elif address.opcode not in ("ptrtoint", "inttoptr"):
-            break
-        address = address.args[0]
-    return address, offset
+def set_edges(phi: Op, edges: Sequence[tuple[Value, Block]]) -> None:
+    phi.args, phi.attr = [value for value, _ in edges], [source for _, source in edges]
 
 
 def rename_source(block: Block, old: Block, new: Block) -> None:
@@ -55,11 +48,32 @@ def rewrite(
     return changed
 
 
+def pin_condition(block: Block) -> None:
+    """Hide from LLVM which way the branch at the end of `block` goes."""
+    branch = block.ops[-1]
+    if not (isinstance(condition := branch.args[0], Op) and condition.opcode == "pin"):
+        branch.args = [pin := Op("pin", condition.type, [condition], None, branch.position)]
+        block.ops.insert(-1, pin)
+
+
+def take_slots(block: Block) -> list[Op]:
+    """Remove its allocas, which must end up in the function's first block."""
+    slots = [op for op in block.ops if op.opcode == "alloca"]
+    block.ops = [op for op in block.ops if op.opcode != "alloca"]
+    return slots
+
+
+def new_function(module: Module, name: str, position: int, target: Target) -> Builder:
+    """A builder in the first block of a device function of our own."""
+    module.functions.append(function := Function(name, position, False, target))
+    function.blocks.append(Block())
+    return Builder(function, function.blocks[0], position)
+
+
 def new_entry(function: Function) -> Builder:
     """A builder in a new first block, which takes over the frame's slots and still lacks its terminator."""
-    first, body = Block(), function.blocks[0]
-    first.ops = [op for op in body.ops if op.opcode == "alloca"]
-    body.ops = [op for op in body.ops if op.opcode != "alloca"]
+    first = Block()
+    first.ops = take_slots(function.blocks[0])
     function.blocks.insert(0, first)
     return Builder(function, first, function.position)
 
@@ -88,8 +102,7 @@ def funnel(function: Function, sources: Sequence[Block], target: Block) -> Block
         edges = list(zip(phi.args, phi.attr, strict=True))
         through = [edge for edge in edges if edge[1] in moved]
         value = through[0][0] if len(through) == 1 else b.phi(phi.type, through)
-        edges = [*(edge for edge in edges if edge[1] not in moved), (value, b.block)]
-        phi.args, phi.attr = [value for value, _ in edges], [source for _, source in edges]
+        set_edges(phi, [*(edge for edge in edges if edge[1] not in moved), (value, b.block)])
     for source in sources:
         source.successors[source.successors.index(target)] = b.block
     b.jump(target)
@@ -109,8 +122,6 @@ def clone(blocks: Iterable[Block], values: dict[Value, Value]) -> dict[Block, Bl
         for op in copy.phis + copy.ops:
             op.args = [values.get(value, value) for value in op.args]
         for phi in copy.phis:
-            edges = [
-                (value, copies[at]) for value, at in zip(phi.args, phi.attr, strict=True) if at in copies
-            ]
-            phi.args, phi.attr = [value for value, _ in edges], [source for _, source in edges]
+            edges = zip(phi.args, phi.attr, strict=True)
+            set_edges(phi, [(value, copies[at]) for value, at in edges if at in copies])
     return copies

@@ -36,13 +36,14 @@ from .targets import MAX_THREADS, Target
 class Type:
     """Types are made once, so compare them with `is`."""
 
-    __slots__ = ("bits", "kind", "members", "name")
+    __slots__ = ("bits", "kind", "members", "name", "scalar")
 
     def __init__(self, name: str, kind: str, bits: int, members: tuple[Type, ...] = ()) -> None:
         self.name = name
         self.kind = kind  # "int", "float", "pointer", "vector", "record" or "void"
         self.bits = bits
         self.members = members  # the type of each element or field
+        self.scalar: Type = members[0] if members else self  # a vector's element, or itself
 
     def __repr__(self) -> str:
         return self.name
@@ -67,6 +68,7 @@ VOID = Type("void", "void", 0)
 I1, I8, I16, I32, I64, I128 = map(int_type, (1, 8, 16, 32, 64, 128))
 F16, BF16 = Type("f16", "float", 16), Type("bf16", "float", 16)
 F32, F64 = Type("f32", "float", 32), Type("f64", "float", 64)
+FRACTION_BITS = {F16: 10, BF16: 7, F32: 23, F64: 52}
 # A pointer's type is its address space.
 GENERIC, GLOBAL, CONSTANT = (Type(f"ptr.{name}", "pointer", 64) for name in ("generic", "global", "const"))
 SHARED, LOCAL = Type("ptr.shared", "pointer", 32), Type("ptr.local", "pointer", 32)
@@ -243,7 +245,7 @@ class Function(Symbol):
         self.is_kernel = is_kernel
         self.target = target
         self.parameters: list[Op] = []  # a kernel's are pointers to its arguments
-        self.layout: list[tuple[int, int]] = []  # the size and alignment of each kernel argument
+        self.layout: list[tuple[int, int, int]] = []  # the offset, size and alignment of each kernel argument
         self.result = VOID
         self.blocks: list[Block] = []  # the entry first
         self.exported = False  # kept even if nothing calls it
@@ -259,6 +261,13 @@ class Function(Symbol):
         for block in self.blocks:
             yield from block.phis
             yield from block.ops
+
+    def find(self, *opcodes: str) -> list[Op]:
+        """Its operations, other than phis, with any of these opcodes."""
+        return [op for block in self.blocks for op in block.ops if op.opcode in opcodes]
+
+    def returning(self) -> list[Block]:
+        return [block for block in self.blocks if block.ops and block.ops[-1].opcode == "return"]
 
     def replace_uses(self, replacements: dict[Value, Value]) -> None:
         """Make every operation use `replacements[value]` for `value`, following chains of them."""

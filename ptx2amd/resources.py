@@ -3,10 +3,10 @@
 from collections import Counter
 
 from . import ir
-from .builder import Builder
 from .calls import CallGraph
 from .diagnostics import InputError, Problem
-from .editing import new_entry
+from .editing import new_entry, new_function
+from .lower.special_registers import launch_number
 from .targets import Target
 
 # Four times CUDA's default limit, since our frames also hold saved registers.
@@ -24,7 +24,7 @@ def too_much_stack(name: str, size: int, limit: int, position: int) -> Problem:
 
 
 def _frame(function: ir.Function) -> int:
-    return sum(op.attr[0] for block in function.blocks for op in block.ops if op.opcode == "alloca")
+    return sum(op.attr[0] for op in function.find("alloca"))
 
 
 def _shared_used_by(functions: list[ir.Function]) -> list[ir.Variable]:
@@ -66,18 +66,14 @@ def _reserve_stack(module: ir.Module, kernel: ir.Function, size: int) -> None:
 
     So the kernel gets a call, which never runs, to a function with a frame of `size` bytes.
     """
-    holder = ir.Function(f"{kernel.name}.stack", kernel.position, False, kernel.target)
-    module.functions.append(holder)
-    holder.blocks.append(ir.Block())
-    b = Builder(holder, holder.blocks[0], kernel.position)
-    frame = b.emit("alloca", ir.LOCAL, [], (size, 4))
-    b.store(frame, frame, ir.Access(4, volatile=True))  # once its address escapes, LLVM cannot shrink it
-    b.terminate("return", [])
+    holder = new_function(module, f"{kernel.name}.stack", kernel.position, kernel.target)
+    frame = holder.emit("alloca", ir.LOCAL, [], (size, 4))
+    holder.store(frame, frame, ir.Access(4, volatile=True))  # once its address escapes, LLVM cannot shrink it
+    holder.terminate("return", [])
 
     body, b = kernel.blocks[0], new_entry(kernel)
     unused = b.new_block()
-    packet = b.intrinsic(ir.Intrinsic("llvm.amdgcn.dispatch.id", lanes="uniform"), ir.I64)
-    b.branch(b.icmp("eq", packet, -1), unused, body)  # a queue never counts so far
+    b.branch(b.icmp("eq", launch_number(b), -1), unused, body)  # a queue never counts so far
     b.block = unused
-    b.emit("call", ir.VOID, [], holder)
+    b.emit("call", ir.VOID, [], holder.function)
     b.jump(body)

@@ -72,7 +72,7 @@ def _place_modes(job: Job) -> None:
 
 
 def _emit(job: Job) -> None:
-    isolate_traps(job.module)
+    isolate_traps(job.module, job.target)
     job.llvm_text = emit_module(
         job.module, job.target, Origins(job.program).in_cuda if job.options.lineinfo else None
     )

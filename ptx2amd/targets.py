@@ -50,3 +50,8 @@ TARGETS = {
     for names, generation, wave_size, features, *sizes in _ROWS
     for name in names.split()
 }
+
+
+def register_field(register: int, first: int, width: int) -> int:
+    """How s_getreg and s_setreg name some bits of a hardware register, on every target."""
+    return register | first << 6 | width - 1 << 11

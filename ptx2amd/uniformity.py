@@ -12,6 +12,7 @@ from heapq import heappop, heappush
 from .cfg import dominators
 from .ir import GENERIC, LOCAL, Block, Function, Op, Value
 from .loops import Loop, Loops
+from .tracing import homes
 
 
 def _lanes_in_wave(op: Op) -> str:
@@ -37,7 +38,7 @@ class Uniformity:
         self._divergent: set[Value] = set()
         self._pending: list[Op] = [] if function.is_kernel else list(function.parameters)
         self._rank = {block: rank for rank, block in enumerate(self.dominators.order)}
-        self._home = {op: block for block in self._rank for op in block.phis + block.ops}
+        self._home = homes(self._rank)
         self._users: dict[Value, list[Op]] = defaultdict(list)
         self._outside_users: dict[Loop, list[Op]] = defaultdict(list)
         self._shallowest = self._shallowest_exits()
@@ -137,8 +138,7 @@ class Uniformity:
 
 def splitting_branches(function: Function, loops: Loops, within_warp: bool = False) -> set[Block]:
     """The blocks at whose end a wave, or a warp, may really part. LLVM may take more to be divergent."""
-    opcodes = {op.opcode for op in function.operations()}
-    has_local = not function.is_kernel or not opcodes.isdisjoint(("alloca", "move_stack"))
+    has_local = not function.is_kernel or bool(function.find("alloca", "move_stack"))
 
     def lanes(op: Op) -> str:
         if op.opcode == "collective" and op.attr.whole_warp and within_warp:

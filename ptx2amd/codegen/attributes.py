@@ -29,14 +29,13 @@ class Attributes:
         self._graph = CallGraph(module)
         self._uses: dict[ir.Function, set[str]] = {function: set() for function in module.functions}
         for function, uses in self._uses.items():
-            for block in function.blocks:
-                for op in block.ops:
-                    if op.opcode == "intrinsic":
-                        uses.add(op.attr.name)
-                    elif op.opcode == "call":
-                        uses.add("call" if op.attr else "indirect call")
-                    elif op.opcode == "addrspacecast" and op.args[0].type is ir.LOCAL:
-                        uses.add("generic address of local memory")
+            for op in function.find("intrinsic", "call", "addrspacecast"):
+                if op.opcode == "intrinsic":
+                    uses.add(op.attr.name)
+                elif op.opcode == "call":
+                    uses.add("call" if op.attr else "indirect call")
+                elif op.args[0].type is ir.LOCAL:
+                    uses.add("generic address of local memory")
         self._max_threads = dict.fromkeys(module.functions, 1)
         for kernel in module.functions:
             if kernel.exported:
@@ -54,7 +53,7 @@ class Attributes:
         ]
         if function.is_kernel:
             attributes.append("norecurse")
-        elif all(block.ops[-1].opcode != "return" for block in function.blocks):
+        elif not function.returning():
             attributes.append("noreturn")
         if "indirect call" not in uses:
             attributes += [

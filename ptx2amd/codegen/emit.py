@@ -59,7 +59,7 @@ def _signature(function: ir.Function) -> str:
         # `byref` puts each argument at CUDA's offset, whatever its type, and gives it an address.
         parameters = [
             f"ptr addrspace(4) byref([{size} x i8]) align {align} %{index}"
-            for index, (size, align) in enumerate(function.layout)
+            for index, (_, size, align) in enumerate(function.layout)
         ]
         return f"define protected amdgpu_kernel void {function.ref}({', '.join(parameters)})"
     # Each unit has its own copy of what it calls. Where the address matters, the linker keeps one.

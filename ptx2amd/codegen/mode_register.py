@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable
 
 from .. import ir
+from ..targets import register_field
 from .metadata import sections
 from .spelling import TYPE
 
@@ -27,7 +28,7 @@ def set_mode(mode: ir.Mode) -> str:
     """The fields that `mode` sets must be next to each other."""
     fields = [field for field, value in enumerate(mode) if value is not None]
     offset, width = 2 * fields[0], 2 * len(fields)
-    register = _MODE | offset << 6 | width - 1 << 11
+    register = register_field(_MODE, offset, width)
     # `convergent nomerge` stops LLVM from hoisting equal writes out of the arms of a branch.
     return (
         f"call void @llvm.amdgcn.s.setreg(i32 {register}, i32 {_encoded(mode) >> offset}) convergent nomerge"
@@ -51,8 +52,7 @@ def opaque_copy(op: ir.Op, temporary: Callable[[str], str]) -> str:
                 last = f"insertvalue {name} {value}, {TYPE[member]} {field}, {index}"
                 value = temporary(last)
             return last
-        element = type.members[0] if type.members else type
-        if element.bits in (32, 64) or (element in (ir.F16, ir.I16) and type.bits <= 32):
+        if type.scalar.bits in (32, 64) or (type.scalar in (ir.F16, ir.I16) and type.bits <= 32):
             return form.format(name, value)
         if type.bits % 32 == 0:
             words = TYPE[ir.vector_type(ir.I32, type.bits // 32) if type.bits > 32 else ir.I32]

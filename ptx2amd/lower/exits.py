@@ -26,17 +26,16 @@ def pass_exits_up(module: ir.Module) -> None:
     for function in module.functions:
         if function in exiting:
             _test_after_calls(function, exiting)
-            for block in function.blocks:
-                if block.ops[-1].opcode == "return":
-                    _complete_return(function, block.ops[-1])
+            for op in function.find("return"):
+                _complete_return(function, op)
 
 
 def _exiting(module: ir.Module) -> set[ir.Function | None]:
     """The functions in which a thread may exit. None stands for the target of any indirect call."""
     affected: dict[object, list[ir.Function | None]] = defaultdict(list)
     for function in module.functions:
-        for op in function.operations():
-            if op.opcode == "call" or (op.opcode == "return" and op.attr == _EXIT):
+        for op in function.find("call", "return"):
+            if op.opcode == "call" or op.attr == _EXIT:
                 affected[op.attr].append(function)
     if None in affected:  # all that a pointer may reach must return alike
         for function in module.functions:

@@ -2,13 +2,13 @@
 writes wrong phis where a way in is also a loop of one block."""
 
 from ..builder import Builder
-from ..cfg import predecessors, reaching, reverse_postorder
+from ..cfg import flow_order, predecessors, reaching, reverse_postorder
 from ..editing import funnel
 from ..ir import I32, Block, Const, Function
 
 
 def make_reducible(function: Function) -> None:
-    pending = [reverse_postorder(function.blocks[0], lambda block: block.successors)]
+    pending = [flow_order(function.blocks[0])]
     while pending:
         sources = predecessors(function.blocks)
         for cycle in _cycles(pending.pop(), sources):
@@ -54,7 +54,7 @@ def _join_entries(function: Function, entries: list[Block], sources: dict[Block,
         phi.args = [b.phi(phi.type, [(given.get(way) or Const(phi.type, 0), way) for way in ways])]
     numbers = {entry: Const(I32, number) for number, entry in enumerate(entries)}
     # The pin stops LLVM from jumping past the header again.
-    chosen = b.emit("pin", I32, [b.phi(I32, [(numbers[entry], way) for way, entry in ways.items()])])
+    chosen = b.pin(b.phi(I32, [(numbers[entry], way) for way, entry in ways.items()]))
     for entry, number in numbers.items():
         for phi in entry.phis:
             phi.attr = [b.block]

@@ -5,10 +5,11 @@ from functools import partial
 
 from .. import ir
 from ..ir import I32, I64, Const, Intrinsic, Value
+from ..targets import register_field
 from .lanes import lane_id
 from .lowering import Lowering
 from .refusals import CLUSTERS, refuse
-from .special_registers import SPECIAL_REGISTERS, hidden_argument, packet_field, thread_rank
+from .special_registers import SPECIAL_REGISTERS, hidden_argument, launch_number, packet_field, thread_rank
 
 _NOMINAL_CYCLES_IN_10_NS = 25
 _HW_ID, _XCC_ID, _HW_ID1 = 4, 20, 23  # hardware registers
@@ -50,7 +51,7 @@ def _processor(b: Lowering) -> Value:
     get = Intrinsic("llvm.amdgcn.s.getreg", effect=True, lanes="uniform")
     number: Value = Const(I32, 0)
     for register, first, width in reversed(_processor_fields(b)):
-        field = b.intrinsic(get, I32, Const(I32, register | first << 6 | width - 1 << 11))
+        field = b.intrinsic(get, I32, Const(I32, register_field(register, first, width)))
         number = b.or_(b.shl(number, width), field)
     return number
 
@@ -116,7 +117,7 @@ SPECIAL_REGISTERS.update(
         "%globaltimer_hi": partial(_half, _nanoseconds, 32),
         "%smid": _processor,
         "%nsmid": lambda b: Const(I32, 1 << sum(width for _, _, width in _processor_fields(b))),
-        "%gridid": lambda b: b.intrinsic(Intrinsic("llvm.amdgcn.dispatch.id", lanes="uniform"), I64),
+        "%gridid": launch_number,
         # Dynamic shared memory begins where the static variables end.
         "%dynamic_smem_size": lambda b: b.sub(_all_shared(b), _shared_address(b, "dynamic", 0)),
         "%total_smem_size": _allocated_shared,

@@ -42,7 +42,7 @@ def declare_parameters(declaration: syntax.Function, function: ir.Function, scop
         if end > _MAX_KERNEL_PARAMETER_BYTES:
             message = f"the parameters take {end} bytes; a kernel may have {_MAX_KERNEL_PARAMETER_BYTES}"
             raise error(message, variable.position)
-        function.layout.append((size, align))
+        function.layout.append((end - size, size, align))
         function.parameters.append(ir.Op("parameter", ir.CONSTANT, [], index, variable.position))
         scope.declare(variable.name, variable.position, Memory(variable, function.parameters[-1]))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..ir import CONSTANT, I16, I32, Access, Const, Intrinsic, Type, Value
+from ..ir import CONSTANT, I16, I32, I64, Access, Const, Intrinsic, Type, Value
 
 if TYPE_CHECKING:
     from ..builder import Builder
@@ -34,6 +34,11 @@ def _launch_value(
 ) -> Value:
     pointer = b.ptradd(b.intrinsic(table, CONSTANT), offset)
     return b.load(type, pointer, Access(type.bits // 8, hints=("invariant.load",), bounds=bounds))
+
+
+def launch_number(b: Builder) -> Value:
+    """Its place in the queue."""
+    return b.intrinsic(Intrinsic("llvm.amdgcn.dispatch.id", lanes="uniform"), I64)
 
 
 def _most_threads(axis: int, b: Builder) -> int:

@@ -4,8 +4,8 @@ of the wave must be there. A wave of 32 is one warp, which a matrix instruction 
 from math import prod
 
 from ..builder import Builder
-from ..cfg import dominators, post_dominators, reached_before, reaching
-from ..editing import clone, rename_source
+from ..cfg import dominators, flow_order, post_dominators, reached_before
+from ..editing import clone, rename_source, take_slots
 from ..ir import I1, Block, Const, Function, Value
 from ..loops import Loops
 from ..lower.lanes import WARP_SIZE, wave_ballot
@@ -40,7 +40,7 @@ def full_blocks(function: Function, wanted: set[Block]) -> tuple[set[Block], set
     splitting = splitting_branches(function, loops)
 
     def staying_full(start: Block) -> set[Block]:
-        blocks = reaching([start], lambda block: block.successors)
+        blocks = set(flow_order(start))
         branches = [block for block in tree.order if block in blocks and block in splitting]
         return blocks - parted_by(branches, joins)
 
@@ -57,11 +57,11 @@ def full_blocks(function: Function, wanted: set[Block]) -> tuple[set[Block], set
     # The test goes between the start's phis and the rest of it.
     b = Builder(function, start, start.ops[0].position)
     rest = b.new_block()
-    rest.ops, rest.successors = [op for op in start.ops if op.opcode != "alloca"], start.successors
-    start.ops = [op for op in start.ops if op.opcode == "alloca"]
+    slots = take_slots(start)
+    rest.ops, rest.successors, start.ops = start.ops, start.successors, slots
     for successor in rest.successors:
         rename_source(successor, start, rest)
-    following = reaching([rest], lambda block: block.successors)
+    following = set(flow_order(rest))
     copies = clone([rest, *(block for block in tree.order if block in following)], {})
     function.blocks += copies.values()
     b.branch(is_full(b), copies[rest], rest)

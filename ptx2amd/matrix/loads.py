@@ -5,16 +5,15 @@ from functools import cache
 from typing import NamedTuple
 
 from ..builder import Builder
-from ..editing import split_offset
 from ..ir import I32, SHARED, Access, Const, Op, Type, Value, int_type, vector_type
 from ..lower.fragments import Stored
 from ..lower.instructions.permute import BYTE_PERMUTE
 from ..lower.lanes import WARP_SIZE, permute, read_wave_lane
+from ..tracing import split_offset
 from .moves import Mover, Source
 
-Wanted = tuple[
-    tuple[tuple[int, int, int], ...], ...
-]  # by register and lane: which load, its register and lane
+# By register and lane: which load, its register and lane.
+Wanted = tuple[tuple[tuple[int, int, int], ...], ...]
 _Piece = tuple[int, int, int]  # which load, its line, and the byte in that line
 
 
@@ -120,10 +119,8 @@ def load(
         value = b.load(
             whole, _pointer(b, mover, loads, run, warp, hoist), Access(min(run.size, stored[0].align))
         )
-        words = b.unpack(value, I32 if run.size >= 4 else whole)
-        parts += [_cross(b, mover, value, run.crossed)] if run.crossed else words
-    step = len(parts) // len(wanted)
-    return [b.pack(parts[n : n + step], type) for n in range(0, len(parts), step)]
+        parts += [_cross(b, mover, value, run.crossed)] if run.crossed else b.unpack(value, whole.scalar)
+    return b.regroup(parts, type)
 
 
 def load_in_place(b: Builder, mover: Mover, op: Op) -> Value:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from ..builder import Builder
-from ..ir import BF16, F16, F32, I32, Block, Function, Intrinsic, Module, Op, Type, Value, record_type
+from ..editing import new_function
+from ..ir import BF16, F16, F32, I32, Function, Module, Op, Type, Value, record_type
 from ..lower.fragments import Product
 from ..lower.instructions.dot import dot4
 from ..lower.instructions.floating.conversion import to_f32
@@ -37,14 +38,14 @@ def _elements(b: Builder, kind: str, chunk: Value) -> list[Value]:
         return [to_f32(b, each) for each in b.unpack(chunk, F16 if kind == "f16" else BF16)]
     if kind == "tf32":
         return [b.bitcast(b.and_(b.as_int(chunk), TF32_BITS), F32)]
-    return [b.bitcast(chunk, I32) if kind in ("i8", "xor", "and") else chunk]
+    return [chunk]
 
 
 def _accumulate(b: Builder, product: Product, x: Value, y: Value, total: Value) -> Value:
     if product.kind == "i8":
         return dot4(b, x, y, total, *product.signed)
     if product.kind in ("xor", "and"):
-        return b.add(b.intrinsic(Intrinsic("llvm.ctpop"), I32, b.binary(product.kind, x, y)), total)
+        return b.add(b.count_ones(b.binary(product.kind, x, y)), total)
     # The manual leaves f32 denormals open here, so they are no reason to write MODE.
     return call(
         b, "fma", x, y, total, mode=need(total.type, product.rounding, None if total.type is F32 else False)
@@ -87,16 +88,11 @@ class PlainProducts:
         return b.pack([b.field(record, n) for n in range(len(function.result.members))], op.type)
 
     def _function(self, caller: Builder, op: Op, count: int) -> Function:
-        function = Function(f"ptx2amd.mma.{len(self._functions)}", op.position, False, caller.target)
+        b = new_function(self._module, f"ptx2amd.mma.{len(self._functions)}", op.position, caller.target)
+        function = b.function
         function.parameters = [Op("parameter", I32, [], index, op.position) for index in range(count)]
         function.result = record_type(*[I32] * (op.type.bits // 32))
-        function.blocks.append(Block())
-        self._module.functions.append(function)
-        b, mover, words = (
-            Builder(function, function.blocks[0], op.position),
-            Mover(function),
-            iter(function.parameters),
-        )
+        mover, words = Mover(function), iter(function.parameters)
         fragments = [
             [b.pack([next(words) for _ in range(value.type.bits // 32)], value.type) for value in fragment]
             for fragment in operands(op)

@@ -15,6 +15,7 @@ from ..editing import funnel
 from ..ir import I32, Block, Const, Function, Op, Value, vector_type
 from ..loops import Loops
 from ..lower.lanes import WARP_SIZE, permute
+from ..tracing import before_bitcasts, homes, users_of
 from ..uniformity import splitting_branches
 from .full_waves import parted_by
 from .layouts import Role, from_unit, table, to_unit
@@ -22,7 +23,7 @@ from .loads import load
 from .moves import Mover
 from .pairs import Pair, pair_up
 from .units import unit_for
-from .values import bits_of, is_load, is_product, maker, operands
+from .values import is_load, maker, operands
 
 Registers = tuple[Value, ...]
 Tiles = Sequence[Value]  # one for each warp of the wave
@@ -52,24 +53,14 @@ def multiply_alone(b: Builder, mover: Mover, op: Op) -> Value:
     return b.vector([from_unit(b, mover, role, tiles, n) for n in range(len(op.type.members))])
 
 
-def use_unit(function: Function, mover: Mover, full: set[Block]) -> None:
-    products = {
-        block: [op for op in block.ops if is_product(op) and unit_for(function.target, op.attr.detail)]
-        for block in function.blocks
-        if block in full
-    }
-    if any(products.values()):
-        _Tiler(function, mover, full, {block: ops for block, ops in products.items() if ops}).run()
-
-
-class _Tiler:
+class Tiler:
     def __init__(
         self, function: Function, mover: Mover, full: set[Block], products: dict[Block, list[Op]]
     ) -> None:
         self._function, self._mover, self._full, self._products = function, mover, full, products
         self._tree, self._joins = dominators(function.blocks[0]), post_dominators(function.blocks[0])
         self._loops = Loops(function)
-        self._home = {op: block for block in self._tree.order for op in block.phis + block.ops}
+        self._home = homes(self._tree.order)
         self._places = {op: index for block in self._tree.order for index, op in enumerate(block.ops)}
         self._tiles: dict[Hashable, Tiles] = {}
         self._addresses: dict[Hashable, Value] = {}
@@ -84,11 +75,8 @@ class _Tiler:
         )
 
     def _phis_fed_by(self, is_source: Callable[[Op], bool]) -> set[Value]:
-        users: dict[Value, list[Value]] = defaultdict(list)
-        for block in self._tree.order:
-            for phi in block.phis:
-                for value in phi.args:
-                    users[bits_of(value)].append(phi)
+        phis = (phi for block in self._tree.order for phi in block.phis)
+        users = users_of(phis, lambda phi: map(before_bitcasts, phi.args))
         sources = [value for value in users if (made := maker(value)) and is_source(made[0])]
         return reaching(sources, lambda value: users.get(value, ()))
 
@@ -200,7 +188,7 @@ class _Tiler:
         ):
             return None
         # Moves on an edge need the whole warp there, which is sure only if a product is to follow.
-        inputs = [bits_of(value) for phi in phis for value in phi.args]
+        inputs = [before_bitcasts(value) for phi in phis for value in phi.args]
         needs_moves = not all(
             value in fed or (isinstance(value, Const) and not value.bits) for value in inputs
         )
@@ -252,7 +240,7 @@ class _Tiler:
         phis = [value for value in registers if isinstance(value, Op)]
         block = self._home[phis[0]]
         for source in phis[0].attr:
-            inputs = tuple(bits_of(phi.args[phi.attr.index(source)]) for phi in phis)
+            inputs = tuple(before_bitcasts(phi.args[phi.attr.index(source)]) for phi in phis)
             b = self._builder((source, block), source.ops[-1].position)
             for phi, value in zip(tiles, self._tiles_of(b, (source, block), role, inputs), strict=True):
                 assert isinstance(phi, Op)
@@ -263,7 +251,7 @@ class _Tiler:
 
     def _serve_other_users(self) -> None:
         self._restored: dict[Hashable, Value] = {}
-        uses = [(op, block) for block in self._tree.order for op in block.phis + block.ops]
+        uses = list(homes(self._tree.order).items())
         for place, added in list(self._added.items()):
             block = (
                 place[0]
@@ -282,7 +270,7 @@ class _Tiler:
 
     def _in_nvidias_layout(self, value: Value, user: Block, onward: Block) -> Value:
         """For a use in `user`, or on its edge to `onward`."""
-        origin = bits_of(value)
+        origin = before_bitcasts(value)
         place: Op | Block | tuple[Block, Block]
         if origin in self._carried:
             role, tiles, register, place = self._carried[origin]

@@ -2,6 +2,7 @@
 
 from ..ir import Op, Value
 from ..lower.fragments import Product, Stored
+from ..tracing import before_bitcasts
 
 
 def is_product(op: Op) -> bool:
@@ -12,16 +13,10 @@ def is_load(op: Op) -> bool:
     return op.opcode == "collective" and isinstance(op.attr.detail, Stored)
 
 
-def bits_of(value: Value) -> Value:
-    while isinstance(value, Op) and value.opcode == "bitcast":
-        value = value.args[0]
-    return value
-
-
 def operands(product: Op) -> tuple[tuple[Value, ...], ...]:
     """The registers of A, B and C."""
     first, second, *_ = product.attr.detail.sizes()
-    values = tuple(map(bits_of, product.args[1:]))
+    values = tuple(map(before_bitcasts, product.args[1:]))
     return values[:first], values[first : first + second], values[first + second :]
 
 

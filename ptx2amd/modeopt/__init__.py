@@ -41,9 +41,7 @@ def place_modes(module: Module, target: Target, greedy: bool = False, free_start
 
 def count_writes(module: Module) -> dict[str, int]:
     """The writes in each kernel and in all that it may call."""
-    own = {
-        f: sum(op.opcode == "set_mode" for op in f.operations()) for f in module.functions if f.writes_mode
-    }
+    own = {f: len(f.find("set_mode")) for f in module.functions if f.writes_mode}
     if not own:
         return {}
     graph = CallGraph(module)

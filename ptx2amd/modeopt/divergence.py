@@ -14,7 +14,7 @@ A kernel's blocks past its last relevant one are left out, so an early `ret` is 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..cfg import Dominators, predecessors, reaching, reverse_postorder
+from ..cfg import Dominators, flow_order, predecessors, reaching
 from ..ir import Block, Function
 from ..loops import Loops
 
@@ -31,7 +31,7 @@ class Region(NamedTuple):
 class Divergence:
     def __init__(self, function: Function, relevant: set[Block], divergent: set[Block], loops: Loops) -> None:
         self.relevant, self._loops = relevant, loops
-        order = reverse_postorder(function.blocks[0], lambda block: block.successors)
+        order = flow_order(function.blocks[0])
         self.predecessors = predecessors(order)
         live = self._leading_to(relevant, set(order)) if function.is_kernel else set(order)
         # The blocks where the mode matters, in reverse postorder, and the edges among them.

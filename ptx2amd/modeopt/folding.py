@@ -7,8 +7,9 @@ drop. Few operands need one, and `Kinds` says which.
 Three folds of LLVM 22 are wrong even in the default mode: see `_is_misread` and `_may_negate_zero`.
 """
 
-from ..cfg import reverse_postorder
+from ..cfg import flow_order
 from ..ir import DOWN, F16, UP, ZERO, Function, Mode, Op
+from ..tracing import before_bitcasts
 from .kinds import (
     ANY_ZERO,
     CONSTANT,
@@ -94,9 +95,7 @@ def _is_misread(op: Op, kinds: Kinds) -> bool:
         risks = _FOLDED_UNFLUSHED.get(op.attr.name)
         return bool(risks and kinds.of(op.args[0]) & risks)
     # A product that is converted to f16 becomes an fma that adds +0, and a sum may become an f16 sum.
-    x = op.args[0]
-    while type(x) is Op and x.opcode == "bitcast":
-        x = x.args[0]
+    x = before_bitcasts(op.args[0])
     if op.type is not F16 or type(x) is not Op or not kinds.of(x) & NEGATED:
         return False
     if _is_fma(x):
@@ -147,7 +146,7 @@ def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
 
 def hide_from_folding(function: Function) -> None:
     kinds, always_flushes = Kinds(function), bool(state_of(function.steady_mode) & FLUSHES)
-    for block in reverse_postorder(function.blocks[0], lambda block: block.successors):
+    for block in flow_order(function.blocks[0]):
         kinds.enter(block)
         ops, block.ops = block.ops, []
         for op in ops:

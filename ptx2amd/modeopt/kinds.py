@@ -3,14 +3,11 @@
 from functools import cache
 
 from ..ir import (
-    BF16,
     F16,
     F32,
     F64,
     FLUSH,
-    I16,
-    I32,
-    I64,
+    FRACTION_BITS,
     LOCAL,
     Block,
     Const,
@@ -19,6 +16,7 @@ from ..ir import (
     Op,
     Type,
     Value,
+    int_type,
 )
 from .states import state_of
 
@@ -34,7 +32,7 @@ FOLDABLE = CONSTANT | DISGUISED
 FLUSHES = state_of(Mode(denormals32=FLUSH, denormals64=FLUSH))
 
 _ANY_CONSTANT = CONSTANT | ANY_ZERO | ONE | DENORMAL | NOT_FINITE | HUGE
-_FRACTION_BITS = {F16: 10, BF16: 7, F32: 23, F64: 52, I16: 10, I32: 23, I64: 52}
+_FRACTION_BITS = FRACTION_BITS | {int_type(type.bits): FRACTION_BITS[type] for type in (F16, F32, F64)}
 _CHOICES = frozenset(("phi", "select", "field", "freeze"))
 _FROM_INTEGER = frozenset(("sitofp", "uitofp"))
 _EQUALITIES = frozenset(("eq", "ne", "oeq", "one", "ueq", "une"))
@@ -45,7 +43,7 @@ def tests_equality(op: Op) -> bool:
 
 
 def is_integer(type: Type) -> bool:
-    return (type.members[0] if type.members else type).kind == "int"
+    return type.scalar.kind == "int"
 
 
 @cache

@@ -8,8 +8,10 @@ one. Whatever reaches or leaves an operation through others is pinned once, at t
 from collections.abc import Callable
 
 from ..cfg import dominators
+from ..editing import pin_condition
 from ..ir import CONSTANT, GENERIC, LOCAL, VOID, Block, Function, Op, Value
 from ..loops import Loops
+from ..tracing import homes, users_of
 from .divergence import Divergence
 from .states import state_of
 
@@ -64,15 +66,11 @@ class Pins:
 
     def _pin_results(self) -> None:
         """Pin what comes from a sensitive operation before it leaves its epoch, or goes to memory."""
-        users: dict[Value, list[Op]] = {}
-        for op in self._epoch:
-            assert isinstance(op, Op)
-            for value in op.args:
-                users.setdefault(value, []).append(op)
+        users = users_of(homes(self._tree.order))
         pending = [op for block in self._tree.order for op in block.ops if self._is_sensitive(op)]
         tainted, leaving = set[Value](pending), set[Value]()
         for op in pending:  # the list grows as it is walked
-            for user in users.get(op, ()):
+            for user in users[op]:
                 if self._epoch[user] is not self._epoch[op] or user in self._first_phis:
                     leaving.add(op)
                 elif user not in tainted and not user.has_effect:
@@ -148,7 +146,8 @@ class Pins:
             if region.join and not self._paths.relevant.isdisjoint(region.blocks):
                 for block in region.blocks:
                     if len(self._paths.successors[block]) < len(block.successors):
-                        _hide_condition(block)
+                        # If LLVM proved that all lanes leave here, it could run the join before this block.
+                        pin_condition(block)
         for block in marked if self._paths.regions else ():
             block.ops.insert(0, Op("pin", VOID, [], None, block.ops[0].position))
 
@@ -166,11 +165,3 @@ def _inputs_to_pin(op: Op, loose: list[Value], age: dict[Value, int]) -> list[Va
 
 def _stays(load: Op) -> bool:
     return load.args[0].type not in _FORWARDED and "invariant.load" not in load.attr.hints
-
-
-def _hide_condition(block: Block) -> None:
-    """If LLVM proved that all lanes leave here, it could run the join before this block."""
-    branch = block.ops[-1]
-    if not (isinstance(condition := branch.args[0], Op) and condition.opcode == "pin"):
-        branch.args = [pin := _pin(condition, branch.position)]
-        block.ops.insert(-1, pin)

@@ -5,7 +5,8 @@ docs/generated-code.md says what each is for.
 
 from collections import Counter
 
-from ..calls import CallGraph, inline_calls, size
+from ..calls import CallGraph
+from ..inlining import inline_calls, size
 from ..ir import Function, Module
 from .addresses import hide_odd_offsets, recover_pointers
 from .arguments import load_arguments_together

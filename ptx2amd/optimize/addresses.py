@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 from ..builder import Builder
 from ..cfg import reaching
-from ..editing import rewrite, split_offset
+from ..editing import rewrite
 from ..ir import CONSTANT, GENERIC, GLOBAL, I32, LOCAL, SHARED, Const, Function, Op, Type, Value
+from ..tracing import split_offset, users_of
 from .ranges import Ranges, alignment_zeros, low_zeros
 
 _WINDOWS = (SHARED, LOCAL)
@@ -74,10 +75,10 @@ def hide_odd_offsets(function: Function) -> None:
         if op.opcode not in ("load", "store") or getattr(op.args[0], "opcode", "") != "ptradd":
             return False
         type = (op if op.opcode == "load" else op.args[1]).type
-        return bool(split_offset(op.args[0])[1] % ((type.members[0] if type.members else type).bits // 8))
+        return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
 
     def hide(b: Builder, op: Op) -> None:
-        op.args[0] = b.emit("veil", op.args[0].type, op.args[:1])
+        op.args[0] = b.veil(op.args[0])
         b.block.ops.append(op)
 
     rewrite(function, is_odd, hide)
@@ -86,13 +87,12 @@ def hide_odd_offsets(function: Function) -> None:
 def _made_from_addresses(ops: list[Op], received: list[Op]) -> set[Op]:
     """Added to one variable's address, such an integer may lead into another."""
     sources = [op for op in ops if op.opcode == "ptrtoint" and op.args[0].type is not CONSTANT]
-    users: dict[Value, list[Op]] = {}
-    for op in ops if sources else ():
-        for value in op.args if op.opcode not in ("load", "atomic", "cmpxchg", "icmp") else ():
-            users.setdefault(value, []).append(op)
+    if not sources:
+        return set(received)
+    users = users_of(op for op in ops if op.opcode not in ("load", "atomic", "cmpxchg", "icmp"))
 
     def made_from(values: Iterable[Op]) -> set[Op]:
-        return reaching(values, lambda op: users.get(op, ()))
+        return reaching(values, users.__getitem__)
 
     found = made_from(sources + received)
     distances = made_from(op for op in found if op.opcode == "sub" and op.args[1] in found)
@@ -110,12 +110,9 @@ def _carriers(op: Op) -> list[Value]:
 
 def _spaces(ops: list[Op], casts: list[Op], ranges: Ranges) -> dict[Value, Type]:
     """The generic addresses that are sure to be in one window."""
-    users: dict[Value, list[Op]] = {}
-    for op in ops:
-        for value in _carriers(op):
-            users.setdefault(value, []).append(op)
+    users = users_of(ops, _carriers)
     reached = {
-        space: reaching([cast for cast in casts if cast.args[0].type is space], lambda op: users.get(op, ()))
+        space: reaching([cast for cast in casts if cast.args[0].type is space], users.__getitem__)
         for space in _WINDOWS
     }
     spaces: dict[Value, Type] = {op: space for space in _WINDOWS for op in reached[space]}
@@ -125,7 +122,7 @@ def _spaces(ops: list[Op], casts: list[Op], ranges: Ranges) -> dict[Value, Type]
             return not any(ranges[value][0] > -_FAR and ranges[value][1] < _FAR for value in op.args)
         return any(spaces.get(value) is not spaces[op] for value in _carriers(op))
 
-    for op in reaching([op for op in ops if op in spaces and is_doubtful(op)], lambda op: users.get(op, ())):
+    for op in reaching([op for op in ops if op in spaces and is_doubtful(op)], users.__getitem__):
         del spaces[op]
     return spaces
 

@@ -1,32 +1,25 @@
 """Loads a kernel's arguments where it begins, many words at a time, in place of one load for each."""
 
 from ..builder import Builder
-from ..editing import rewrite, split_offset
+from ..editing import rewrite
 from ..ir import CONSTANT, I32, Access, Block, Function, Op, Value, vector_type
+from ..tracing import split_offset
 
 _MOST_WORDS = 64  # more would crowd the scalar registers
 _WIDEST = 16
 
 
 def load_arguments_together(function: Function) -> None:
-    if not function.is_kernel:
+    if not function.layout:
         return
-    starts: dict[Value, int] = {}
-    end = 0
-    for parameter, (size, align) in zip(function.parameters, function.layout, strict=True):
-        starts[parameter] = end + -end % align
-        end = starts[parameter] + size
+    starts: dict[Value, int] = {op: function.layout[op.attr][0] for op in function.parameters}
+    end = sum(function.layout[-1][:2])
     places: dict[Op, int] = {}
-    for block in function.blocks:
-        for op in block.ops:
-            if op.opcode == "load" and op.args[0].type is CONSTANT and op.type.bits in (32, 64):
-                base, offset = split_offset(op.args[0])
-                if (
-                    base in starts
-                    and 0 <= (at := starts[base] + offset) <= end - op.type.bits // 8
-                    and at % 4 == 0
-                ):
-                    places[op] = at // 4
+    for op in function.find("load"):
+        if op.args[0].type is CONSTANT and op.type.bits in (32, 64):
+            base, offset = split_offset(op.args[0])
+            if base in starts and (at := starts[base] + offset) in range(0, end - op.type.bits // 8 + 1, 4):
+                places[op] = at // 4
     needed = sorted({first + n for op, first in places.items() for n in range(op.type.bits // 32)})
     if len(places) < 2 or len(needed) > _MOST_WORDS:
         return

@@ -8,7 +8,6 @@ from ..editing import rewrite
 from ..ir import F32, I32, I64, Const, Function, Intrinsic, Op, Value
 
 _FMA, _FLOOR, _RCP = (Intrinsic(f"llvm.{name}") for name in ("fma", "floor", "amdgcn.rcp"))
-_MAXIMUM = Intrinsic("llvm.umax")
 # The roundings, in any mode, and the reciprocal's own error come to less than 2^-20.
 _MARGIN = float_const(F32, 1 - 2.0**-19)
 
@@ -45,10 +44,9 @@ def _divide(b: Builder, x: Value, y: Value) -> tuple[Value, Value]:
         guess = b.emit("fmul", F32, [_as_float(b, rest), inverse])
         high = b.intrinsic(_FLOOR, F32, b.emit("fmul", F32, [guess, float_const(F32, 2.0**-32)]))
         low = b.intrinsic(_FMA, F32, high, float_const(F32, -(2.0**32)), guess)
-        words = [b.emit("fptoui", I32, [part]) for part in (low, high)]
+        lower, upper = (b.emit("fptoui", I32, [part]) for part in (low, high))
         # While the rest is at least the divisor, one more is always safe.
-        words[0] = b.intrinsic(_MAXIMUM, I32, words[0], b.resize(b.icmp("uge", rest, y), I32))
-        step = b.pack(words, I64)
+        step = b.pack([b.extreme("umax", lower, b.resize(b.icmp("uge", rest, y), I32)), upper], I64)
         rest = b.sub(rest, b.mul(step, y))
         return b.icmp("uge", rest, y), [b.add(quotient, step), rest]
 

@@ -30,8 +30,6 @@ def counter_range(
             low, high = start[0], max(start[1], last - (predicate != "sle"))
             if high + most > top and predicate != "ult":
                 low = bottom  # a step may wrap, and pass the test
-            elif high + most > 2 * top + 1:
-                low = 0
         elif most <= 0 and predicate in ("sgt", "sge"):
             low, high = min(start[0], first + (predicate == "sgt")), start[1]
             if low + least < bottom:

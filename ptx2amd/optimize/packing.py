@@ -4,12 +4,11 @@ A pair is made only if its operands lie side by side already, so that it needs n
 memory, the halves of an earlier pair, one value twice, or sums that a loop carries.
 """
 
-from collections import defaultdict
-
 from ..builder import Builder
-from ..editing import rewrite, split_offset
+from ..editing import rewrite
 from ..ir import F32, Block, Function, Op, Value, vector_type
 from ..loops import Loops
+from ..tracing import split_offset, users_of
 
 _PAIR = vector_type(F32, 2)
 _FARTHEST = 64  # operations that the first of a pair may wait for the second
@@ -41,18 +40,12 @@ def _neighbours(block: Block) -> dict[Value, Value]:
 def _pairs(block: Block) -> list[tuple[Op, Op]]:
     beside, phis = _neighbours(block), set[Value](block.phis)
     position = {op: index for index, op in enumerate(block.ops)}
-    users: dict[Value, list[Op]] = defaultdict(list)
-    for op in block.ops:
-        for value in op.args:
-            users[value].append(op)
+    users = users_of(block.ops)
 
     def fit(low: Op, high: Op) -> bool:
         first, second = sorted((position[low], position[high]))
-        if (low.opcode, low.attr, low.mode) != (
-            high.opcode,
-            high.attr,
-            high.mode,
-        ) or not 0 < second - first <= _FARTHEST:
+        are_alike = (low.opcode, low.attr, low.mode) == (high.opcode, high.attr, high.mode)
+        if not are_alike or not 0 < second - first <= _FARTHEST:
             return False
         if any(position[user] <= second for user in users[block.ops[first]]):
             return False

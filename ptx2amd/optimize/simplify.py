@@ -8,7 +8,8 @@ narrow. What needs no range is left to LLVM. Nothing is moved.
 from collections.abc import Callable, Hashable
 
 from ..builder import COMMUTATIVE, ZERO_IS_IDENTITY, Builder
-from ..cfg import Dominators
+from ..cfg import dominators
+from ..editing import set_edges
 from ..ir import I1, I32, I64, Block, Const, Function, Op, Value
 from .induction import counter_range
 from .ranges import (
@@ -42,7 +43,7 @@ def simplify(function: Function) -> Ranges:
 class _Simplifier:
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.tree = Dominators(function.blocks[0], lambda block: block.successors)
+        self.tree = dominators(function.blocks[0])
         self.ranges = Ranges()
         self.replaced: dict[Value, Value] = {}
         self.numbers: dict[Hashable, tuple[Op, Block]] = {}
@@ -74,9 +75,8 @@ class _Simplifier:
         self.function.blocks = [block for block in self.function.blocks if block in self.reached]
         for block in self.function.blocks:
             for phi in block.phis:
-                edges = [pair for pair in zip(phi.args, phi.attr, strict=True) if self._jumps(pair[1], block)]
-                phi.args = [self.replaced.get(value, value) for value, _ in edges]
-                phi.attr = [source for _, source in edges]
+                edges = zip(phi.args, phi.attr, strict=True)
+                set_edges(phi, [(self.replaced.get(x, x), at) for x, at in edges if self._jumps(at, block)])
 
     def _jumps(self, source: Block, target: Block) -> bool:
         return source in self.reached and target in source.successors

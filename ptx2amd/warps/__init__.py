@@ -4,29 +4,25 @@ docs/warps.md explains the whole. Most kernels need nothing but the last step, w
 `collective` and `barrier` where it stands.
 """
 
-from ..calls import CallGraph, inline_calls
+from ..calls import CallGraph
 from ..diagnostics import unsupported
 from ..editing import rewrite
-from ..ir import Function, Module
+from ..inlining import inline_calls
+from ..ir import Module
 from .barriers import build_barriers
-from .waiting import is_poll, waiting_loops
+from .waiting import polls_of, waiting_loops
 
-
-def _has_any(function: Function, *opcodes: str) -> bool:
-    return any(op.opcode in opcodes for block in function.blocks for op in block.ops)
+_MEETINGS = ("collective", "barrier")
 
 
 def synchronize(module: Module) -> None:
     graph = CallGraph(module)
-    polling = graph.reaching(f for f in module.functions if any(map(is_poll, f.operations())))
+    polling = graph.reaching(f for f in module.functions if polls_of(f))
     # Whether a wave holds back the lanes that another waits for can be seen only in the whole kernel.
-    inline_calls(
-        module,
-        graph,
-        lambda f: _has_any(f, "collective", "barrier") or bool(waiting_loops(f, graph, polling)),
+    graph = inline_calls(
+        module, graph, lambda f: bool(f.find(*_MEETINGS) or waiting_loops(f, graph, polling))
     )
-    graph = CallGraph(module)
-    together = graph.reaching(f for f in module.functions if _has_any(f, "collective", "barrier"))
+    together = graph.reaching(f for f in module.functions if f.find(*_MEETINGS))
     for function in [f for f in module.functions if f in together or f in polling]:
         counters = build_barriers(module, function)
         # A warp waits at a counter as one, and on 32 lanes that holds nobody back.

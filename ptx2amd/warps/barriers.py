@@ -29,6 +29,7 @@ from ..ir import (
 )
 from ..lower.instructions.barrier import NAMES
 from ..lower.instructions.control import SLEEP
+from ..lower.instructions.ordering import avoid_scalar_cache
 from ..lower.lanes import FULL_MASK, WARP_SIZE, ballot, first_lane, lane_id, read_lane
 from ..lower.special_registers import block_size, thread_rank
 
@@ -39,14 +40,10 @@ _ARRIVALS = 0xFF
 _EXITED_THREADS, _EXITED_WARPS = 8 * NAMES, 8 * NAMES + 4 * 32
 
 
-def _fence(b: Builder, ordering: str) -> None:
-    b.emit("fence", VOID, [], Access(ordering=ordering, scope="workgroup"))
-
-
 def _hardware(b: Builder, members: Value) -> None:
-    _fence(b, "release")
+    b.fence("release", "workgroup")
     b.intrinsic(_S_BARRIER, VOID)
-    _fence(b, "acquire")
+    b.fence("acquire", "workgroup")
 
 
 BLOCK_BARRIER = "barrier"
@@ -66,7 +63,7 @@ def _is_counted(function: Function, op: Op) -> bool:
 
 def build_barriers(module: Module, function: Function) -> set[Op]:
     """Returns the loads with which it waits at counters."""
-    barriers = [op for block in function.blocks for op in block.ops if op.opcode == "barrier"]
+    barriers = function.find("barrier")
     if not barriers:
         return set()
     counted = [op for op in barriers if _is_counted(function, op)]
@@ -109,7 +106,7 @@ def _arrive(b: Builder, members: Value, counter: Value, warps: Value) -> Value:
         found = b.emit("cmpxchg", I64, [counter, old, new], _RELAXED)
         return b.icmp("ne", found, old), [found]
 
-    _fence(b, "release")
+    b.fence("release", "workgroup")
     leader, first = first_lane(b, ballot(b, Const(I1, 1))), b.load(I64, counter, _RELAXED)
     (old,) = b.either(b.icmp("eq", lane_id(b), leader), lambda: b.repeat([first], attempt), lambda: [first])
     return read_lane(b, b.resize(old, I32), leader)
@@ -134,8 +131,8 @@ class _Counters:
         ticket = b.collective(_ARRIVE[op.attr.aligned], I32, Const(I32, FULL_MASK), counter, warps)
         if op.attr.waits:
             b.repeat([], partial(self._look, b, counter, ticket, warps, is_whole))
-            _fence(b, "acquire")
-            b.emit("forget", VOID, [])
+            b.fence("acquire", "workgroup")
+            avoid_scalar_cache(b)
 
     def _poll(self, b: Builder, type: Type, pointer: Value) -> Value:
         self.polls.add(load := b.load(type, pointer, _RELAXED._replace(align=type.bits // 8)))
@@ -150,7 +147,7 @@ class _Counters:
             # A barrier for the whole block does not wait for warps that have exited.
             self.counts_exits = True
             exited = self._poll(b, I32, b.ptradd(self.table, _EXITED_WARPS))
-            seen = b.intrinsic(Intrinsic("llvm.ctpop"), I32, b.or_(b.unpack(word, I32)[1], exited))
+            seen = b.count_ones(b.or_(b.unpack(word, I32)[1], exited))
             b.when(
                 b.and_(b.and_(waiting, is_whole), b.icmp("uge", seen, warps)),
                 lambda: b.emit("cmpxchg", I64, [counter, word, _next_phase(b, word)], _RELAXED),
@@ -161,7 +158,7 @@ class _Counters:
     def finish(self) -> set[Op]:
         function = self.function
         if self.counts_exits:
-            for block in [block for block in function.blocks if block.ops[-1].opcode == "return"]:
+            for block in function.returning():
                 b = Builder(function, block, block.ops.pop().position)
                 self._count_exit(b)
                 b.terminate("return", [])

@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..cfg import must_reach, post_dominators, reaching, reverse_postorder
+from ..cfg import flow_order, must_reach, post_dominators, reaching
 from ..ir import LOCAL, Block, Const, Function, Op, Value
 from ..loops import Loop, Loops
 from ..lower.instructions.warp import ACTIVE_MASK
@@ -44,7 +44,7 @@ class Hazards:
     def __init__(self, function: Function, waits: set[Block], synchronizes: Callable[[Op], bool]) -> None:
         """`waits` are the headers of the waiting loops; `synchronizes` says if a call may meet lanes."""
         self.function, self.loops = function, Loops(function)
-        self.order = reverse_postorder(function.blocks[0], lambda block: block.successors)
+        self.order = flow_order(function.blocks[0])
         self.joins = post_dominators(function.blocks[0])
         self._bits: dict[Hashable, int] = defaultdict(lambda: 1 << 5 + len(self._bits))
         self._own = dict.fromkeys(self.order, 0)
@@ -74,9 +74,8 @@ class Hazards:
 
     def _read_blocks(self, is_release: Callable[[Op], bool], synchronizes: Callable[[Op], bool]) -> None:
         masks: dict[str, set[int | None]] = defaultdict(set)
-        for op in self.function.operations():
-            if op.opcode == "collective":
-                masks[op.attr.name].add(getattr(op.args[0], "bits", None))
+        for op in self.function.find("collective"):
+            masks[op.attr.name].add(getattr(op.args[0], "bits", None))
         for block in self.order:
             for op in block.ops:
                 facts, meets = 0, False

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from ..cfg import Dominators, dominators
 from ..diagnostics import unsupported
-from ..editing import merge_returns, new_entry, rewrite
-from ..ir import I1, Block, Function, Op, Value
+from ..editing import merge_returns, new_entry, pin_condition, rewrite
+from ..ir import Block, Function, Op, Value
 from ..loops import Loop
 from .hazards import Hazards
 from .regions import Region, regions_of
@@ -18,7 +18,9 @@ def interleave_where_needed(
     function: Function, waits: list[Loop], synchronizes: Callable[[Op], bool]
 ) -> None:
     headers = {loop.header for loop in waits}
-    _hide_exits(waits)
+    # Else LLVM may move what a thread does just before it leaves, such as unlocking, out of the loop.
+    for source, _ in (edge for loop in waits for edge in loop.exits):
+        pin_condition(source)
     if not any(Hazards(function, headers, synchronizes)):
         return
     end = _bare_ends(function)
@@ -34,19 +36,11 @@ def interleave_where_needed(
     _interleave(function, regions, tree, headers)
 
 
-def _hide_exits(waits: list[Loop]) -> None:
-    """Else LLVM may move what a thread does just before it leaves, such as unlocking, out of the loop."""
-    for block in {source: None for loop in waits for source, _ in loop.exits}:
-        branch = block.ops[-1]
-        block.ops.insert(-1, pin := Op("pin", I1, branch.args, None, branch.position))
-        branch.args = [pin]
-
-
 def _bare_ends(function: Function) -> Block:
     """Give the function a first block and an only return that no region need hold. Returns the latter."""
     body, b = function.blocks[0], new_entry(function)
     b.jump(body)
-    returning = [block for block in function.blocks if block.ops and block.ops[-1].opcode == "return"]
+    returning = function.returning()
     b.terminate("return", merge_returns(b, returning, end := Block(), function.result))
     function.blocks += [end] * bool(returning)
     return end

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from ..ir import GENERIC, LOCAL, Function, Op, Symbol, Value
-from .waiting import COMMON, is_poll, is_strong, sources_of
+from ..tracing import sources_of
+from .waiting import COMMON, is_strong, polls_of
 
 _SAME_OBJECT = frozenset(("ptradd", "inttoptr", "ptrtoint", "addrspacecast", "add", "phi", "select", "veil"))
 
@@ -25,8 +26,8 @@ def _objects(pointer: Value) -> set[object]:
 def releases(function: Function) -> Callable[[Op], bool]:
     """A test for writes that may end a wait. A plain store is a race, but is trusted on what is polled."""
     polled: dict[object, set[object]] = {space: set() for space in COMMON}
-    for op in function.operations():
-        if is_poll(op) and op.args:
+    for op in polls_of(function):
+        if op.args:
             for space in COMMON if op.args[0].type is GENERIC else (op.args[0].type, GENERIC):
                 polled[space] |= _objects(op.args[0])
 

@@ -20,6 +20,7 @@ from ..cfg import Dominators
 from ..editing import funnel
 from ..ir import I1, I32, VOID, Block, Const, Function, Op, Value
 from ..lower.lanes import ballot, in_any_lane, matching_lanes
+from ..tracing import homes
 from .barriers import is_block_barrier
 from .regions import Region
 from .segments import Segments
@@ -65,7 +66,7 @@ class Scheduler:
         self._segments = segments = Segments(order, waits, region.pairing)
         self._heads = [self._after, *segments.blocks]
         self._number = {each: number for number, each in enumerate([*self._heads, *segments.shared])}
-        self._home = {op: block for block in order for op in block.phis + block.ops}
+        self._home = homes(order)
         self._crossing: dict[Block, list[Op]] = {head: [] for head in segments.blocks}  # by their segment
         crossing = set(escaping)
         for block in [*order, self._after]:
@@ -193,7 +194,7 @@ class Scheduler:
     def _may_run(self, number: int, collective: Op | None) -> Value:
         b = self._b
         # LLVM must not see where a thread goes next: it would jump there, and the thread not take turns.
-        state = self._now[_STATE] = b.emit("pin", I32, [self._now[_STATE]])
+        state = self._now[_STATE] = b.pin(self._now[_STATE])
         here = b.icmp("eq", state, number)
         if collective is None:
             return here

@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 from ..calls import CallGraph
 from ..cfg import post_dominators, reaching
-from ..editing import split_offset
 from ..ir import GENERIC, GLOBAL, LOCAL, SHARED, Block, Const, Function, Op, Value
 from ..loops import Loop, Loops
+from ..tracing import homes, sources_of, split_offset, users_of
 
 COMMON = (GLOBAL, SHARED, GENERIC)  # where threads can meet
+_ALWAYS_POLL = ("atomic", "cmpxchg", "forget")
 _SAME_BITS = frozenset(("bitcast", "phi", "veil", "freeze"))
 
 
@@ -17,19 +18,15 @@ def is_strong(op: Op) -> bool:
     return bool(op.attr.volatile or op.attr.ordering)
 
 
-def is_poll(op: Op) -> bool:
+def _is_poll(op: Op) -> bool:
     """Whether it may see another thread's write with no barrier between; after a `forget`, any load may."""
     if op.opcode == "load":
         return is_strong(op) and op.args[0].type in COMMON
-    return op.opcode in ("atomic", "cmpxchg", "forget")
+    return op.opcode in _ALWAYS_POLL
 
 
-def sources_of(value: Value, through: Collection[str]) -> set[Value]:
-    def is_passed(each: Value) -> bool:
-        return isinstance(each, Op) and each.opcode in through
-
-    found = reaching([value], lambda each: each.args if isinstance(each, Op) and is_passed(each) else ())
-    return {each for each in found if not is_passed(each)}
+def polls_of(function: Function) -> list[Op]:
+    return list(filter(_is_poll, function.find("load", *_ALWAYS_POLL)))
 
 
 def waiting_loops(
@@ -44,7 +41,7 @@ def waiting_loops(
     found, joins = [], None
     for loop, blocks in bodies.items():
         ops = [op for block in blocks for op in block.ops]
-        polls = [op for op in ops if is_poll(op) or (op.opcode == "call" and graph.may_enter(op, polling))]
+        polls = [op for op in ops if _is_poll(op) or (op.opcode == "call" and graph.may_enter(op, polling))]
         if any(op.opcode == "forget" for op in polls):
             polls += [op for op in ops if op.opcode == "load" and op.args[0].type in COMMON]
         polls = [op for op in polls if op not in harmless and not _draws_tickets(op, polls, ops)]
@@ -103,7 +100,7 @@ def _retries_swap(loop: Loop, blocks: list[Block]) -> bool:
 
 def _expects_last_seen(swap: Op, blocks: list[Block]) -> bool:
     """Whether each round after the first expects what this loop has read from the swap's own address."""
-    inside, ops = set(blocks), {op for block in blocks for op in block.phis + block.ops}
+    inside, ops = set(blocks), homes(blocks)
 
     def copied(value: Value) -> list[Value]:
         if not (isinstance(value, Op) and value in ops and value.opcode in _SAME_BITS):
@@ -129,11 +126,8 @@ def _place(pointer: Value) -> tuple[set[Value], int]:
 
 def _decides_exit(polls: list[Op], loop: Loop, blocks: list[Block], joins: dict[Block, Block | None]) -> bool:
     """Follows the polled values through operations, through branches, and through memory."""
-    home = {op: block for block in blocks for op in block.phis + block.ops}
-    users: dict[Value, list[Op]] = defaultdict(list)
-    for op in home:
-        for value in op.args:
-            users[value].append(op)
+    home = homes(blocks)
+    users = users_of(home)
     # Many loops store by what an atomic gave, and load their bound from global memory. Those do not wait.
     spaces = (LOCAL, SHARED, GENERIC) + (GLOBAL,) * any(op.opcode == "load" for op in polls)
     loads = [op for op in home if op.opcode == "load" and op.args[0].type in spaces]

@@ -116,7 +116,7 @@ def _update(b: Lowering, m: Modifiers, pointer: Value, x: Value, ignore_denormal
         access = access._replace(hints=(*access.hints, "amdgpu.ignore.denormal.mode"))
     if x.type in (F32, F64):
         # If LLVM sees that all lanes have one address, it sums their values first, which rounds differently.
-        pointer = b.emit("veil", pointer.type, [pointer])
+        pointer = b.veil(pointer)
     mode = need(x.type, NEAREST if m.op == "add" else None, None if ignore_denormals else False)
     return b.moded("atomic", x.type, [pointer, x], mode, access)
 
@@ -191,5 +191,5 @@ def vector_atomic(
     check_policy(m, policy)
     pointer = b.locate(address, ir.GLOBAL)
     if m.type.bits == 16:
-        values = [b.vector(values[n : n + 2]) for n in range(0, len(values), 2)]
+        values = b.regroup(values, ir.vector_type(m.type.ir, 2))
     return [x for word in _update_run(b, m, pointer, values) for x in b.unpack(word, m.type.ir)]

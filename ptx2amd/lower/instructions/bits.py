@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...ir import I1, I32, Const, Intrinsic, Value
 from ..forms import Modifiers, instruction
 from ..lowering import Lowering
-from .integer import WORDS, extreme
+from .integer import WORDS
 
 BITS = ".b16 .b32 .b64"
 _WIDE_BITS = ".b32 .b64"
@@ -73,7 +73,7 @@ def clamped_shift(b: Lowering, opcode: str, x: Value, amount: Value) -> Value:
     """A shift whose amount, as in PTX, clamps to the width."""
     last = x.type.bits - 1
     if opcode == "ashr":
-        return b.ashr(x, b.resize(extreme(b, "umin", amount, last), x.type))
+        return b.ashr(x, b.resize(b.extreme("umin", amount, last), x.type))
     if isinstance(amount, Const):
         return b.binary(opcode, x, amount.bits) if amount.bits <= last else Const(x.type, 0)
     return b.select(b.icmp("ule", amount, last), b.binary(opcode, x, b.resize(amount, x.type)), 0)
@@ -93,10 +93,6 @@ def funnel_shift(b: Lowering, m: Modifiers, low: Value, high: Value, amount: Val
     return b.select(b.icmp("ult", amount, 32), wrapped, low if m.direction == "l" else high)
 
 
-def _ones(b: Lowering, x: Value) -> Value:
-    return b.resize(b.intrinsic(Intrinsic("llvm.ctpop"), x.type, x), I32)
-
-
 def _leading_zeros(b: Lowering, x: Value) -> Value:
     return b.resize(b.intrinsic(Intrinsic("llvm.ctlz"), x.type, x, Const(I1, 0)), I32)
 
@@ -107,7 +103,7 @@ def _reversed(b: Lowering, x: Value) -> Value:
 
 @instruction("popc|clz.type d:u32, a", type=_WIDE_BITS)
 def count(b: Lowering, m: Modifiers, x: Value) -> Value:
-    return _ones(b, x) if m.opcode == "popc" else _leading_zeros(b, x)
+    return b.count_ones(x) if m.opcode == "popc" else _leading_zeros(b, x)
 
 
 @instruction("brev.type d, a", type=_WIDE_BITS)
@@ -132,13 +128,13 @@ def find_nth(b: Lowering, m: Modifiers, mask: Value, base: Value, offset: Value)
     start = b.xor(b.and_(base, 31), mirror)
     ahead = b.lshr(b.select(b.icmp("slt", offset, 0), _reversed(b, mask), mask), start)
     ahead = b.select(b.icmp("eq", offset, 0), b.and_(ahead, 1), ahead)
-    wanted = extreme(b, "umax", b.sub(b.xor(offset, down), down), 1)
+    wanted = b.extreme("umax", b.sub(b.xor(offset, down), down), 1)
     distance: Value = Const(I32, 0)  # the longest run of low bits that has too few ones
     for step in (16, 8, 4, 2, 1):
         longer = b.or_(distance, step)
-        too_few = b.icmp("ult", _ones(b, b.and_(ahead, b.not_(b.shl(-1, longer)))), wanted)
+        too_few = b.icmp("ult", b.count_ones(b.and_(ahead, b.not_(b.shl(-1, longer)))), wanted)
         distance = b.select(too_few, longer, distance)
-    return b.select(b.icmp("ult", _ones(b, ahead), wanted), -1, b.xor(b.add(start, distance), mirror))
+    return b.select(b.icmp("ult", b.count_ones(ahead), wanted), -1, b.xor(b.add(start, distance), mirror))
 
 
 def _low_bits(b: Lowering, like: Value, length: Value) -> Value:
@@ -150,7 +146,7 @@ def _extend(b: Lowering, x: Value, length: Value, signed: bool) -> Value:
     if not signed:
         return b.and_(x, _low_bits(b, x, length))
     width = x.type.bits
-    spare = b.resize(b.and_(b.sub(0, extreme(b, "umin", length, width)), width - 1), x.type)
+    spare = b.resize(b.and_(b.sub(0, b.extreme("umin", length, width)), width - 1), x.type)
     return b.select(b.icmp("eq", length, 0), 0, b.ashr(b.shl(x, spare), spare))
 
 

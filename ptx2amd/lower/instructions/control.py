@@ -73,7 +73,7 @@ def sleep(b: Lowering, m: Modifiers, nanoseconds: Value) -> None:
     else:
         # The whole wave sleeps, and no thread may sleep for more than twice what it asked.
         nanoseconds = b.intrinsic(_WAVE_MINIMUM, I32, nanoseconds, Const(I32, 0))
-    total = b.select(b.icmp("ult", nanoseconds, _LONGEST_NANOSLEEP), nanoseconds, _LONGEST_NANOSLEEP)
+    total = b.extreme("umin", nanoseconds, _LONGEST_NANOSLEEP)
     step = _SLEEP_STEP * _SLEEP_UNIT
 
     def doze(remaining: Value) -> tuple[Value, list[Value]]:

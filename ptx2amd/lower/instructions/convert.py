@@ -5,7 +5,6 @@ from ...ir import I32, Value
 from ..forms import Modifiers, instruction
 from ..lowering import Lowering
 from ..types import PtxType
-from .integer import extreme
 
 INTEGERS = ".u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64"
 
@@ -18,9 +17,9 @@ def clamp(b: Builder, x: Value, signed: bool, type: PtxType) -> Value:
     """The value of `type` that is nearest to the integer `x`."""
     (least, most), (low, high) = _limits(x.type.bits, signed), _limits(type.bits, type.signed)
     if low > least:
-        x = extreme(b, "smax", x, low)
+        x = b.extreme("smax", x, low)
     if high < most:
-        x = extreme(b, "smin" if signed else "umin", x, high)
+        x = b.extreme("smin" if signed else "umin", x, high)
     return b.resize(x, type.ir, signed)
 
 

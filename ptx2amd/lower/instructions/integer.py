@@ -1,6 +1,5 @@
 """Integer arithmetic."""
 
-from ...builder import Builder
 from ...ir import I1, I32, I64, Const, Intrinsic, Value, int_type
 from ..forms import Modifiers, instruction
 from ..lowering import Lowering
@@ -12,19 +11,10 @@ HALVES = ".lo .hi"
 _PACKED = ".u16x2 .s16x2"
 
 
-def extreme(b: Builder, name: str, x: Value, y: Value | int) -> Value:
-    """`name` is umin, umax, smin or smax."""
-    if isinstance(y, int):
-        y = Const(x.type, y)
-    if isinstance(x, Const) and isinstance(y, Const) and x.type.kind == "int":
-        return b.select(b.icmp(name[0] + ("lt" if name.endswith("min") else "gt"), x, y), x, y)
-    return b.intrinsic(Intrinsic(f"llvm.{name}"), x.type, x, y)
-
-
 def difference(b: Lowering, x: Value, y: Value, signed: bool) -> Value:
     """|x - y|, which always fits in the type if that is taken as unsigned."""
     kind = "s" if signed else "u"
-    return b.sub(extreme(b, f"{kind}max", x, y), extreme(b, f"{kind}min", x, y))
+    return b.sub(b.extreme(f"{kind}max", x, y), b.extreme(f"{kind}min", x, y))
 
 
 def product(b: Lowering, x: Value, y: Value, half: str, signed: bool) -> Value:
@@ -86,8 +76,8 @@ def divide(b: Lowering, m: Modifiers, x: Value, y: Value) -> Value:
         return b.binary(m.type.kind + m.opcode, x, y)
     # PTX gives some value for x / 0 and wraps MIN / -1; in LLVM both are undefined.
     if not m.type.signed:
-        return b.binary(f"u{m.opcode}", x, extreme(b, "umax", y, 1))
-    result = b.binary(f"u{m.opcode}", absolute(b, m, x), extreme(b, "umax", absolute(b, m, y), 1))
+        return b.binary(f"u{m.opcode}", x, b.extreme("umax", y, 1))
+    result = b.binary(f"u{m.opcode}", absolute(b, m, x), b.extreme("umax", absolute(b, m, y), 1))
     sign = b.ashr(b.xor(x, y) if m.opcode == "div" else x, m.type.bits - 1)
     return b.sub(b.xor(result, sign), sign)
 
@@ -105,5 +95,5 @@ def absolute(b: Lowering, m: Modifiers, x: Value) -> Value:
 @instruction("min|max.relu.type d, a, b", type=".s32 .s16x2")
 @instruction("min|max.type d, a, b", type=f"{INTEGERS} {_PACKED}")
 def minimum_or_maximum(b: Lowering, m: Modifiers, x: Value, y: Value) -> Value:
-    result = extreme(b, ("s" if m.type.signed else "u") + m.opcode, x, y)
-    return extreme(b, "smax", result, 0) if m.relu else result
+    result = b.extreme(("s" if m.type.signed else "u") + m.opcode, x, y)
+    return b.extreme("smax", result, 0) if m.relu else result

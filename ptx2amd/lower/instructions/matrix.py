@@ -96,8 +96,7 @@ def multiply(
     if m.satfinite:
         return [b.intrinsic(Intrinsic("llvm.sadd.sat"), I32, *pair) for pair in zip(sums, z, strict=True)]
     if result_type.name == "f16":
-        halves = [from_f32(b, each, F16, "rn") for each in sums]
-        return [b.pack(halves[n : n + 2], I32) for n in range(0, len(halves), 2)]
+        return b.regroup([from_f32(b, each, F16, "rn") for each in sums], I32)
     return sums
 
 

@@ -1,6 +1,7 @@
 """PTX's orderings and scopes in LLVM's memory model, and fences."""
 
 from ... import ir, syntax
+from ...builder import Builder
 from ...diagnostics import error
 from ...ir import Access
 from ..forms import Modifiers, instruction
@@ -19,14 +20,14 @@ def ordered(align: int, semantics: str, scope: str, space: ir.Type = ir.GENERIC)
     return Access(align, ordering=_ORDERINGS.get(semantics, semantics), scope=_SCOPES[scope])
 
 
-def avoid_scalar_cache(b: Lowering) -> None:
+def avoid_scalar_cache(b: Builder) -> None:
     """Follow an acquire with this. No fence empties the scalar cache, yet LLVM sends a uniform load through
     it whenever it sees no earlier write to that place, and it does not count fences or unrelated atomics."""
     b.emit("forget", ir.VOID, [])
 
 
 def fence(b: Lowering, semantics: str, scope: str) -> None:
-    b.emit("fence", ir.VOID, [], ordered(1, semantics, scope))
+    b.fence(_ORDERINGS.get(semantics, semantics), _SCOPES[scope])
     if semantics != "release":
         avoid_scalar_cache(b)
 

@@ -10,7 +10,6 @@ from ...diagnostics import error
 from ...ir import I32, Const, Intrinsic, Value
 from ..forms import Modifiers, instruction
 from ..lowering import Lowering
-from .integer import extreme
 
 _TYPES = ".u32 .u64"
 _TAKEN = "stack"
@@ -48,6 +47,6 @@ def allocate(b: Lowering, m: Modifiers, size: Value, align: int | None) -> Value
     b.set(taken, b.sub(end, bottom))
     needed = b.lshr(_round_up(b, end, max(unit, _FRAME_ALIGNMENT)), unit.bit_length() - 1)
     needed = b.intrinsic(_WAVE_MAXIMUM, I32, needed, Const(I32, 0))
-    top = extreme(b, "umax", needed, b.address(b.intrinsic(_STACK_POINTER, ir.LOCAL), I32))
+    top = b.extreme("umax", needed, b.address(b.intrinsic(_STACK_POINTER, ir.LOCAL), I32))
     b.emit("move_stack", ir.VOID, [b.pointer(top, ir.LOCAL)])
     return b.resize(start, m.type.ir)

@@ -11,7 +11,7 @@ from ..types import TYPES, U32
 from .bits import MODES, blend
 from .compare import compare
 from .convert import clamp
-from .integer import WORDS, difference, extreme
+from .integer import WORDS, difference
 
 _SELECTOR = re.compile(r"(.+)\.([bh]\d+)")
 _PARTS = {"b": I8, "h": I16}
@@ -51,7 +51,7 @@ def _operate(b: Lowering, m: Modifiers, x: Value, y: Value) -> Value:
     if name in ("add", "sub"):
         return b.binary(name, x, y)
     if name in ("min", "max"):
-        return extreme(b, f"s{name}", x, y)
+        return b.extreme(f"s{name}", x, y)
     if name == "absdiff":
         return difference(b, x, y, signed=True)
     if name == "set":
@@ -59,7 +59,7 @@ def _operate(b: Lowering, m: Modifiers, x: Value, y: Value) -> Value:
     if name == "avrg":  # halves round away from zero
         total = b.add(x, y)
         return b.ashr(b.add(total, b.resize(b.icmp("sge", total, 0), x.type)), 1)
-    amount = b.and_(y, 31) if m.mode == "wrap" else extreme(b, "umin", y, 32)
+    amount = b.and_(y, 31) if m.mode == "wrap" else b.extreme("umin", y, 32)
     return _wrap(b, b.shl(x, amount), 34) if name == "shl" else b.ashr(x, amount)
 
 
@@ -92,7 +92,7 @@ def scalar(
     if z and m.op2:
         other = b.resize(z, I64, bool(m.dtype and m.dtype.signed))
         result = (
-            b.add(result, other) if m.op2 == "add" else extreme(b, f"s{m.op2}", _wrap(b, result, 33), other)
+            b.add(result, other) if m.op2 == "add" else b.extreme(f"s{m.op2}", _wrap(b, result, 33), other)
         )
     result = b.resize(result, I32)
     if z and selector:

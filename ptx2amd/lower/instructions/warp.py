@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...builder import Builder
-from ...ir import F32, I1, I32, VOID, Access, Collective, Const, Intrinsic, Type, Value
+from ...ir import F32, I1, I32, VOID, Collective, Const, Intrinsic, Type, Value
 from ..forms import Modifiers, instruction
 from ..lanes import (
     FULL_MASK,
@@ -22,7 +22,6 @@ from ..lanes import (
     read_lane,
 )
 from ..lowering import Lowering
-from .integer import extreme
 
 _WAVE_BARRIER = Intrinsic("llvm.amdgcn.wave.barrier", effect=True, convergent=True)
 _INFINITY, _CANONICAL_NAN, _SIGN = 0x7F800000, 0x7FFFFFFF, 0x80000000
@@ -165,7 +164,7 @@ def match_all(b: Lowering, m: Modifiers, value: Value, members: Value) -> tuple[
 
 def _reduce(operation: str, b: Builder, members: Value, value: Value) -> Value:
     def combine(x: Value, y: Value) -> Value:
-        return extreme(b, operation, x, y) if operation[1:] in ("min", "max") else b.binary(operation, x, y)
+        return b.extreme(operation, x, y) if operation[1:] in ("min", "max") else b.binary(operation, x, y)
 
     def butterfly() -> list[Value]:
         total = value
@@ -218,9 +217,9 @@ def elect(b: Lowering, m: Modifiers, members: Value) -> tuple[Value, Value]:
 
 
 def _order_warp(b: Builder, members: Value) -> None:
-    b.emit("fence", VOID, [], Access(ordering="release", scope="wavefront"))
+    b.fence("release", "wavefront")
     b.intrinsic(_WAVE_BARRIER, VOID)
-    b.emit("fence", VOID, [], Access(ordering="acquire", scope="wavefront"))
+    b.fence("acquire", "wavefront")
 
 
 @instruction("bar.warp.sync membermask:b32")

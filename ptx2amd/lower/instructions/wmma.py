@@ -117,7 +117,7 @@ def load_sum(
     loaded = [b.load(type, at, Access(type.bits // 8)) for at, type in _sum_pointers(b, m, address, stride)]
     values = [value for each in loaded for value in b.unpack(each, m.type.ir)]
     if m.type.bits == 16:
-        values = [b.pack(values[n : n + 2], I32) for n in range(0, len(values), 2)]
+        values = b.regroup(values, I32)
     write_fragment(b, result, values, m.type)
 
 

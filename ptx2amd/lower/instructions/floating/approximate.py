@@ -25,7 +25,6 @@ from .numbers import (
     need,
     number,
     operate,
-    scalar,
     unflushed,
 )
 from .roots import estimate_inverse_root
@@ -128,6 +127,6 @@ def hyperbolic_tangent(b: Lowering, m: Modifiers, x: Value) -> Value:
 @instruction("ex2.approx.type d, a", type=".f16 .f16x2")
 @instruction("ex2.approx.ftz.type d, a", type=".bf16 .bf16x2")
 def half_power(b: Lowering, m: Modifiers, x: Value) -> Value:
-    if scalar(x.type) is BF16:
+    if x.type.scalar is BF16:
         return each(b, lambda element: from_f32(b, call(b, "amdgcn.exp2", to_f32(b, element)), BF16, "rn"), x)
     return call(b, "exp2", x, mode=need(x.type, NEAREST, False))

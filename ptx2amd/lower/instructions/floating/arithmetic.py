@@ -26,7 +26,6 @@ from .numbers import (
     operate,
     rectify,
     saturate,
-    scalar,
     unflushed,
 )
 from .truncated import add_to_bits, last_kept_bit, to_bf16, upper_half, widen
@@ -113,7 +112,7 @@ def fused(b: Lowering, m: Modifiers, x: Value, y: Value, z: Value) -> Value:
     if m.atype:
         x, y = to_f32(b, x), to_f32(b, y)
     flush = flushes(b, m, type)
-    if scalar(type) is BF16:
+    if type.scalar is BF16:
         result = each(b, partial(_bfloat_fma, b, m.rnd), x, y, z)
     else:
         flags = liberties(b, type, m.rnd, m.sat or m.relu or m.oob)
@@ -170,6 +169,6 @@ def _sign_pair(m: Modifiers) -> bool:
 @instruction("min|max{.ftz}{.NaN}{.abs}.type d, a, b, c", type=".f32")
 @instruction("min|max.type d, a, b", type=".f64")
 def extreme(b: Lowering, m: Modifiers, *operands: Value) -> Value:
-    if m.NaN or m.xorsign or scalar(m.type.ir) is BF16:
+    if m.NaN or m.xorsign or m.type.ir.scalar is BF16:
         return each(b, partial(_extreme, b, m), *operands)
     return _extreme(b, m, *operands)

@@ -6,7 +6,7 @@ from ....ir import F32, I1, I16, I32, Const, Intrinsic, Value
 from ...forms import Lower, Modifiers, instruction
 from ...lowering import Lowering
 from .. import compare as integers
-from .numbers import compare, flushes, input_need, is_constant_beyond, number, scalar, unflushed
+from .numbers import compare, flushes, input_need, is_constant_beyond, number, unflushed
 from .truncated import widen
 
 _ORDERED = {name: f"o{name}" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
@@ -87,7 +87,7 @@ _SET = ("set.cmp{.ftz}.dtype.type", "d:dtype, a, b")
 @_with_and_without_predicate(*_SET, dtype=".bf16x2 .u32 .s32", type=".bf16x2")
 def set_value(b: Lowering, m: Modifiers, x: Value, y: Value, other: Value | None = None) -> Value:
     results = _combine(b, m, _compare_elements(b, m, x, y), other)
-    type = scalar(m.dtype.ir)
+    type = m.dtype.ir.scalar
     true = number(type, 1) if type.kind == "float" else Const(I16 if len(results) == 2 else type, -1)
     return b.pack([b.select(result, true, 0) for result in results], m.dtype.ir)
 

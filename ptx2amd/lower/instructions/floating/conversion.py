@@ -10,6 +10,7 @@ from ....ir import (
     F32,
     F64,
     FLUSH,
+    FRACTION_BITS,
     I32,
     I64,
     KEEP,
@@ -28,7 +29,6 @@ from ...lowering import Lowering
 from ...types import PtxType
 from ..convert import INTEGERS, clamp
 from .numbers import (
-    FRACTION_BITS,
     ROUNDING,
     ROUNDINGS,
     call,
@@ -43,7 +43,6 @@ from .numbers import (
     operate,
     saturate,
     unflushed,
-    veil,
 )
 from .truncated import to_bf16, upper_half, widen
 
@@ -68,7 +67,7 @@ def _as_fma(b: Builder, x: Value) -> Value:
     So modeopt/folding.py keeps the two apart, unless they are written as an fma that adds a hidden -0.
     """
     if isinstance(x, Op) and x.opcode == "fmul" and x.mode and x.mode.round32 == NEAREST:
-        return call(b, "fma", *x.args, veil(b, number(F32, -0.0)), mode=x.mode)
+        return call(b, "fma", *x.args, b.veil(number(F32, -0.0)), mode=x.mode)
     return x
 
 
@@ -184,7 +183,7 @@ def _truncate_to_32_bits(b: Builder, x: Value, signed: bool) -> Value:
     """
     if isinstance(x, Const):
         return b.intrinsic(Intrinsic("llvm.fptosi.sat" if signed else "llvm.fptoui.sat"), I32, x)
-    return b.emit("freeze", I32, [b.emit("fptosi" if signed else "fptoui", I32, [veil(b, x)])])
+    return b.emit("freeze", I32, [b.emit("fptosi" if signed else "fptoui", I32, [b.veil(x)])])
 
 
 def _truncate_to_64_bits(b: Builder, x: Value, signed: bool) -> Value:

@@ -55,7 +55,7 @@ def _encode(b: Lowering, format: Format, x: Value, relu: bool) -> Value:
     size = call(b, "minimumnum", size, number(F32, format.largest))
     # Adding a power of two whose last place is the format's rounds, and leaves the significand lowest.
     least, dropped = Const(I32, 128 - format.bias << 23), 23 - format.fraction_bits
-    binade = call(b, "umax", b.and_(b.as_int(size), _EXPONENT), least)
+    binade = b.extreme("umax", b.and_(b.as_int(size), _EXPONENT), least)
     power = b.add(binade, dropped << 23)
     total = operate(b, "fadd", size, b.bitcast(power, F32), need(F32, NEAREST))
     code = b.add(b.sub(b.as_int(total), power), b.lshr(b.sub(binade, least), dropped))
@@ -107,7 +107,7 @@ def _encode_scale(b: Lowering, m: Modifiers, x: Value) -> Value:
     size = b.and_(b.as_int(x), 0x7FFFFFFF)
     if m.rnd == "rp":  # the least scale, 2^-127, is a denormal f32
         size = b.select(b.icmp("ugt", size, 1 << 22), b.add(size, (1 << 23) - 1), 0)
-    code = call(b, "umin", b.lshr(size, 23), Const(I32, _NAN_SCALE - bool(m.satfinite)))
+    code = b.extreme("umin", b.lshr(size, 23), _NAN_SCALE - bool(m.satfinite))
     return b.select(is_nan(b, x), _NAN_SCALE, code)
 
 
@@ -124,7 +124,7 @@ def _unless_nan_scale(b: Lowering, scale: Value, x: Value) -> Value:
 @instruction("cvt.rn.bf16x2.ue8m0x2 d:bf16x2, a+")
 def from_scales(b: Lowering, m: Modifiers, pair: Value) -> Value:
     def decode(scale: Value) -> Value:
-        bits = call(b, "umax", b.shl(scale, 7), Const(I32, 0x40))
+        bits = b.extreme("umax", b.shl(scale, 7), 0x40)
         return _unless_nan_scale(b, scale, b.resize(bits, I16))
 
     return b.pack([decode(scale) for scale in _bytes(b, pair)], vector_type(BF16, 2))
@@ -154,7 +154,7 @@ def to_fixed_point(b: Lowering, m: Modifiers, *operands: Value) -> Value:
 def from_fixed_point(b: Lowering, m: Modifiers, pair: Value, scales: Value = _UNIT_SCALES) -> Value:
     def decode(code: Value, scale: Value) -> Value:
         if m.relu:
-            code = call(b, "smax", code, Const(I8, 0))
+            code = b.extreme("smax", code, 0)
         whole = b.emit("sitofp", F32, [code])
         x = call(b, "ldexp", whole, b.sub(scale, _S2F6_BIAS), mode=need(F32, NEAREST, False))
         bits = b.as_int(x)

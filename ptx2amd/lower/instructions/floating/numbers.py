@@ -12,6 +12,7 @@ from ....ir import (
     F32,
     F64,
     FLUSH,
+    FRACTION_BITS,
     I1,
     KEEP,
     NEAREST,
@@ -29,13 +30,8 @@ from ...lowering import Lowering
 
 ROUNDINGS = ".rn .rz .rm .rp"
 ROUNDING = {"": NEAREST, "rn": NEAREST, "rz": ZERO, "rm": DOWN, "rp": UP}
-FRACTION_BITS = {F16: 10, BF16: 7, F32: 23, F64: 52}
 SMALLEST_NORMAL = {F16: 2.0**-14, F32: 2.0**-126, F64: 2.0**-1022}
 _ALWAYS_FLUSH = frozenset(f"llvm.amdgcn.{name}" for name in ("rcp", "rsq", "sqrt", "log", "exp2"))
-
-
-def scalar(type: Type) -> Type:
-    return type.members[0] if type.members else type
 
 
 @cache
@@ -44,7 +40,7 @@ def need(type: Type, rounding: int | None = None, flush: bool | None = None) -> 
     denormals = None if flush is None else FLUSH if flush else KEEP
     if rounding is None and denormals is None:
         return None
-    if scalar(type) in (F32, BF16):
+    if type.scalar in (F32, BF16):
         return Mode(round32=rounding, denormals32=denormals)
     return Mode(round64=rounding, denormals64=denormals)
 
@@ -56,7 +52,7 @@ def flushes(b: Lowering, m: Modifiers, type: Type) -> bool:
 def liberties(b: Lowering, type: Type, rounded: object = False, keeps_nan: object = False) -> str:
     """The fast-math flags of an instruction. The last two arguments are modifiers that rule some out."""
     rules, kernel = tuple(b.options.fast_math), b.function.name if b.function.is_kernel else None
-    return fast_math_flags(rules, b.options.fmad, kernel, scalar(type).name, bool(rounded), bool(keeps_nan))
+    return fast_math_flags(rules, b.options.fmad, kernel, type.scalar.name, bool(rounded), bool(keeps_nan))
 
 
 def may_be_denormal(x: Value) -> bool:
@@ -68,7 +64,7 @@ def may_be_denormal(x: Value) -> bool:
         return False
     if x.mode is None or x.has_effect:
         return True
-    return (x.mode.denormals32 if scalar(x.type) is F32 else x.mode.denormals64) != FLUSH
+    return (x.mode.denormals32 if x.type.scalar is F32 else x.mode.denormals64) != FLUSH
 
 
 def input_need(flush: bool, *operands: Value) -> Mode | None:
@@ -88,13 +84,9 @@ def unflushed(x: Value, flush: bool) -> Value:
 
 def number(type: Type, value: float) -> Const:
     """`value` in every element of `type`."""
-    element = scalar(type)
+    element = type.scalar
     bits = float_const(F32, value).bits >> 16 if element is BF16 else float_const(element, value).bits
     return Const(type, bits | bits << element.bits)
-
-
-def veil(b: Builder, x: Value) -> Value:
-    return b.emit("veil", x.type, [x])
 
 
 def canonical_nan(type: Type) -> Const:
@@ -145,7 +137,7 @@ def each(b: Builder, build: Callable[..., Value], *operands: Value) -> Value:
     type = operands[0].type
     if not type.members:
         return build(*operands)
-    return b.vector([build(*row) for row in zip(*(b.unpack(x, scalar(type)) for x in operands), strict=True)])
+    return b.vector([build(*row) for row in zip(*(b.unpack(x, type.scalar) for x in operands), strict=True)])
 
 
 def is_tiny(b: Builder, x: Value) -> Value:

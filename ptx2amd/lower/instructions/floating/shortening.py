@@ -1,10 +1,10 @@
 """cvt from f32 to f16, bf16 and tf32: in pairs, with .relu or .satfinite, and with stochastic rounding."""
 
-from ....ir import BF16, F16, F32, I16, I32, Const, Type, Value
+from ....ir import BF16, F16, F32, I16, I32, Type, Value
 from ...forms import Modifiers, instruction
 from ...lowering import Lowering
 from .conversion import from_f32, to_f16x2_toward_zero
-from .numbers import call, canonical_nan, compare, is_nan, number, operate, rectify, scalar
+from .numbers import call, canonical_nan, compare, is_nan, number, operate, rectify
 from .truncated import add_to_bits, increment, upper_half
 
 _LARGEST = {F16: 65504.0, BF16: 2.0**128 - 2.0**120, I32: 2.0**128 - 2.0**117}  # a tf32 is held as an i32
@@ -14,7 +14,7 @@ _TF32_DROPS = _F16_DROPS = 13
 def _limited(b: Lowering, m: Modifiers, x: Value) -> Value:
     if not m.satfinite:
         return x
-    largest = number(F32, _LARGEST[scalar(m.dtype.ir)])
+    largest = number(F32, _LARGEST[m.dtype.ir.scalar])
     return b.select(compare(b, "ogt", call(b, "fabs", x), largest), call(b, "copysign", largest, x), x)
 
 
@@ -24,7 +24,7 @@ def _stochastic_f16(b: Lowering, x: Value, random: Value) -> Value:
     normal = b.sub(b.as_int(size), (127 - 15) << 23)
     denormal = b.emit("fptoui", I32, [operate(b, "fmul", size, 2.0 ** (24 + _F16_DROPS), None)])
     exact = b.select(compare(b, "olt", size, 2.0**-14), denormal, normal)
-    bits = call(b, "umin", b.lshr(b.add(exact, random), _F16_DROPS), Const(I32, 0x7C00))
+    bits = b.extreme("umin", b.lshr(b.add(exact, random), _F16_DROPS), 0x7C00)
     signed = b.or_(bits, b.and_(b.lshr(b.as_int(x), 16), 0x8000))
     return b.select(is_nan(b, x), canonical_nan(F16), b.bitcast(b.resize(signed, I16), F16))
 
@@ -48,7 +48,7 @@ def to_half(b: Lowering, m: Modifiers, x: Value) -> Value:
 @instruction("cvt.rnd{.relu}{.satfinite}.dtype.f32 d:dtype+, a+, b+", rnd=".rn .rz", dtype=".f16x2 .bf16x2")
 @instruction("cvt.rs{.relu}{.satfinite}.dtype.f32 d:dtype, a, b, rbits:b32", dtype=".f16x2 .bf16x2")
 def to_pair(b: Lowering, m: Modifiers, high: Value, low: Value, random: Value | None = None) -> Value:
-    type, pair = scalar(m.dtype.ir), [_limited(b, m, x) for x in (low, high)]
+    type, pair = m.dtype.ir.scalar, [_limited(b, m, x) for x in (low, high)]
     if random:
         halves = [_stochastic(b, x, type, bits) for x, bits in zip(pair, b.unpack(random, I16), strict=True)]
     elif type is F16 and m.rnd == "rz":
