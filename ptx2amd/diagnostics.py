@@ -5,7 +5,7 @@ Stages raise `InputError` with bare positions; `locate` turns those into the `Di
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 NOWHERE = -1
@@ -71,21 +71,19 @@ class Diagnostic(NamedTuple):
     notes: Sequence[str] = ()
     detail: str = ""  # of an internal error: the traceback, or what LLVM printed
 
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file or "ptx2amd"
-
     def __str__(self) -> str:
-        heading = f"{self.place}: {self.severity}: {self.message}"
-        return "\n".join([heading, *self.excerpt(), *(f"note: {note}" for note in self.notes)])
+        return self.render()
 
-    def excerpt(self) -> list[str]:
-        """The source line and a caret under it. A very long line is cut to the part around the caret."""
-        if not self.line:
-            return []
-        first = self.column - 61 if self.column > 100 else 0
-        shown = "".join(c if c.isprintable() else " " for c in self.source_line[first : first + 160])
-        return [shown.rstrip(), " " * (self.column - 1 - first) + "^"]
+    def render(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
+        """`style` dresses each part, whose role is "place", "caret", "text" or a severity."""
+        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file or "ptx2amd"
+        heading = style("place", f"{place}: ") + style(self.severity, f"{self.severity}: ")
+        lines = [heading + style("text", self.message)]
+        if self.line:
+            first = self.column - 61 if self.column > 100 else 0  # a long line is cut to around the caret
+            shown = "".join(c if c.isprintable() else " " for c in self.source_line[first : first + 160])
+            lines += [shown.rstrip(), style("caret", " " * (self.column - 1 - first) + "^")]
+        return "\n".join(lines + [style("note", "note: ") + style("text", note) for note in self.notes])
 
 
 class CompileError(Exception):

@@ -10,16 +10,16 @@ from .arch import choose_targets
 from .codegen.bundle import bundle
 from .codegen.linker import Linker
 from .codegen.metadata import merge_metadata
-from .diagnostics import CompileError, Diagnostic, InputError, Problem, Source, UsageError, locate
+from .diagnostics import CompileError, Diagnostic, InputError, Problem, Source, locate
 from .float_controls import check_rules
 from .grammar import MAX_ERRORS, parse_module
 from .lower.program import Program, Symbol
-from .options import DUMPS, OUTPUTS, Options
+from .options import Options, check_options
 from .origins import Origins
 from .plan import defined_variables, plan_units, wanted_functions
 from .result import Kernel, Result, describe_kernel
 from .stages import LAST_CHECK, UnitResult, last_stage
-from .targets import MAX_THREADS, TARGETS
+from .targets import TARGETS
 from .units import Progress, run_units, run_units_with_cache
 
 
@@ -32,29 +32,12 @@ def compile_sources(
         output="" if options.check else options.output,
         cache_dir=options.cache_dir or os.environ.get("PTX2AMD_CACHE_DIR", ""),
     )
-    _check_options(options, targets)
+    check_options(options, targets)
     compilation = _Compilation(sources, options, notes if last_stage(options) else [])
     try:
         return compilation.run(targets, progress)
     except InputError as rejected:
         raise CompileError(*compilation.diagnose(rejected.problems)) from None
-
-
-def _check_options(options: Options, targets: list[str]) -> None:
-    if options.output not in (*OUTPUTS, ""):
-        raise UsageError(f"unknown output '{options.output}'; the outputs are {', '.join(OUTPUTS)}")
-    if len(targets) > 1 and options.output not in ("hsaco", ""):
-        raise UsageError(f"a .{options.output} file holds one target; only a code object can hold several")
-    if unknown := [name for name in options.dumps if name not in DUMPS]:
-        raise UsageError(f"unknown dump '{unknown[0]}'; the dumps are {', '.join(DUMPS)}")
-    for name, low, high in (
-        ("opt_level", 0, 3),
-        ("max_threads", 1, MAX_THREADS),
-        ("max_registers", 0, 256),
-        ("jobs", 0, 256),
-    ):
-        if getattr(options, name) not in range(low, high + 1):
-            raise UsageError(f"{name} must be from {low} to {high}")
 
 
 def _problems(results: Iterable[UnitResult]) -> list[Problem]:

@@ -7,7 +7,7 @@ from click import Option
 
 from . import __version__
 from .diagnostics import CompileError
-from .options import DUMPS, OUTPUTS
+from .options import DUMPS, OUTPUTS, RANGES
 from .targets import MAX_THREADS, TARGETS
 
 
@@ -45,6 +45,8 @@ def _switch(names: str, help: str) -> Option:
 
 
 def _value(names: str, metavar: str, help: str, type: object = None, multiple: bool = False) -> Option:
+    if bounds := RANGES.get(names.split()[0]):
+        type = click.IntRange(*bounds)
     return Option(names.split(), metavar=metavar, help=help, type=type, multiple=multiple)
 
 
@@ -70,9 +72,7 @@ GROUPS = {
         _switch("lineinfo -lineinfo --generate-line-info", "Carry .file and .loc into DWARF line tables."),
     ],
     "Code": [
-        _value(
-            "opt_level -O --opt-level", "0..3", "How hard to optimise; 3 by default.", click.IntRange(0, 3)
-        ),
+        _value("opt_level -O --opt-level", "0..3", "How hard to optimise; 3 by default."),
         _value(
             "fmad -fmad --fmad",
             "true|false",
@@ -89,13 +89,11 @@ GROUPS = {
             "max_threads --max-threads",
             "N",
             f"The largest block, for kernels with no .maxntid; {MAX_THREADS} by default.",
-            click.IntRange(1, MAX_THREADS),
         ),
         _value(
             "max_registers -maxrregcount --maxrregcount",
             "N",
             "The most vector registers, for kernels with no .maxnreg.",
-            click.IntRange(0, 256),
         ),
     ],
     "Reports": [
@@ -110,17 +108,14 @@ GROUPS = {
         _value("dump_dir --dump-dir", "DIR", "Write the chosen dumps there instead; all, if none is chosen."),
     ],
     "Running": [
-        _value(
-            "jobs -j --jobs", "N", "Processes to use; one for each core by default.", click.IntRange(0, 256)
-        ),
+        _value("jobs -j --jobs", "N", "Processes to use; one for each core by default."),
         _value("cache_dir --cache-dir", "DIR", "Keep compiled kernels there, and reuse them."),
         Option(["--linker"], metavar="PATH", is_eager=True, help="The ld.lld to run."),
         _answering("--list-targets", _targets, "List the AMD targets."),
         _answering("-V --version", _version, "Show the versions of ptx2amd, LLVM and LLD."),
         _answering("-h --help", lambda: click.get_current_context().get_help(), "Show this text."),
-        Option(
-            ["-m", "--machine"], type=click.Choice(["64"]), expose_value=False, hidden=True
-        ),  # ptxas's -m64
+        # ptxas's -m64
+        Option(["-m", "--machine"], type=click.Choice(["64"]), expose_value=False, hidden=True),
     ],
 }
 

@@ -1,11 +1,9 @@
-"""Our IR as readable text, and as a Graphviz picture."""
+"""Our IR as readable text."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from . import ir
-
-_COLOURS = ("#d6e6f5", "#fde0b8", "#d3ecd0", "#f6d0d6", "#e3d8f0", "#fbf5b7", "#cdeeea", "#e6d9c8")
 
 
 def name_values(function: ir.Function) -> None:
@@ -68,41 +66,4 @@ def module_text(module: ir.Module) -> str:
             f"{'kernel' if function.is_kernel else 'function'} @{function.name}({parameters}){result}"
         )
         lines += [line for block in function.blocks for line in block_lines(block)] + [""]
-    return "".join(f"{line}\n" for line in lines)
-
-
-def _dot_escape(text: str) -> str:
-    return text.replace("\\", "\\\\").replace('"', '\\"')
-
-
-def module_graphs(module: ir.Module, modes: Mapping[ir.Block, Sequence[ir.Mode]]) -> str:
-    """One DOT graph for each function. A block has a stripe for each of its modes; bold marks a write."""
-    lines = []
-    for function in module.functions:
-        name_values(function)
-        name = _dot_escape(function.name)
-        lines += [
-            f'digraph "{name}" {{',
-            f'  label="{name}"; labelloc=t;',
-            "  node [shape=box, fontname=monospace];",
-        ]
-        used = dict.fromkeys(mode for block in function.blocks for mode in modes[block] if str(mode))
-        colours = dict(zip(used, itertools.cycle(_COLOURS)))
-        for number, (mode, colour) in enumerate(colours.items()):
-            lines.append(
-                f'  mode{number} [label="{mode}", shape=plaintext, style=filled, fillcolor="{colour}"];'
-            )
-        for block in function.blocks:
-            text = "".join(f"{_dot_escape(line)}\\l" for line in block_lines(block))
-            stripes = ":".join(colours.get(mode, "white") for mode in modes[block])
-            style = "striped" if ":" in stripes else "filled"
-            width = 3 if any(op.opcode == "set_mode" for op in block.ops) else 1
-            lines.append(
-                f'  {block.ref} [label="{text}", style={style}, fillcolor="{stripes}", penwidth={width}];'
-            )
-            is_branch = block.ops[-1].opcode == "branch"
-            for index, successor in enumerate(block.successors):
-                label = f" [label={'TF'[index]}]" if is_branch else ""
-                lines.append(f"  {block.ref} -> {successor.ref}{label};")
-        lines.append("}")
     return "".join(f"{line}\n" for line in lines)

@@ -8,6 +8,7 @@ from .diagnostics import UsageError
 from .targets import MAX_THREADS
 
 OUTPUTS = ("hsaco", "o", "s", "ll")
+RANGES = {"opt_level": (0, 3), "max_threads": (1, MAX_THREADS), "max_registers": (0, 256), "jobs": (0, 256)}
 
 # Each dump's file suffix under --dump-dir, and what it shows.
 DUMPS = {
@@ -41,6 +42,18 @@ class Options(NamedTuple):
     jobs: int = 0  # processes; 0 is one for each core
     linker: str = ""
     cache_dir: str = ""  # by default PTX2AMD_CACHE_DIR, else no cache
+
+
+def check_options(options: Options, targets: Sequence[str]) -> None:
+    if options.output not in (*OUTPUTS, ""):
+        raise UsageError(f"unknown output '{options.output}'; the outputs are {', '.join(OUTPUTS)}")
+    if len(targets) > 1 and options.output not in ("hsaco", ""):
+        raise UsageError(f"a .{options.output} file holds one target; only a code object can hold several")
+    if unknown := [name for name in options.dumps if name not in DUMPS]:
+        raise UsageError(f"unknown dump '{unknown[0]}'; the dumps are {', '.join(DUMPS)}")
+    for name, (low, high) in RANGES.items():
+        if not low <= getattr(options, name) <= high:
+            raise UsageError(f"{name} must be from {low} to {high}")
 
 
 def from_keywords(keywords: Mapping[str, Any]) -> Options:

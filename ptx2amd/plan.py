@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from . import syntax
 from .diagnostics import error, suggestion
 from .lower.program import Program, Symbol
-from .lower.unit import is_opaque
+from .lower.variables import is_opaque
 
 # An LLVM run costs about as much as 30 instructions, before it compiles any. This is about 600.
 _BYTES_IN_A_UNIT = 24_000

@@ -11,31 +11,22 @@ import click
 from .diagnostics import Diagnostic
 from .result import Result
 
-_COLOURS = {"error": "red", "warning": "magenta", "note": "cyan"}
+_COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "caret": "green"}
 _QUIET_SECONDS = 1.0  # a compile that is over by then shows no progress bar
 
 
-def _printable(text: str) -> str:
-    """Names come from the input, and must not be able to steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+def _styled(role: str, text: str) -> str:
+    # Names come from the input, and must not be able to steer the terminal.
+    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return text if role == "text" else click.style(text, fg=_COLOURS.get(role), bold=True)
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], traceback: bool = False) -> None:
     for diagnostic in diagnostics:
-        lines = [
-            click.style(f"{_printable(diagnostic.place)}: ", bold=True)
-            + click.style(f"{diagnostic.severity}: ", fg=_COLOURS[diagnostic.severity], bold=True)
-            + _printable(diagnostic.message)
-        ]
-        if diagnostic.line:
-            source, caret = diagnostic.excerpt()
-            lines += [source, click.style(caret, fg="green", bold=True)]
-        lines += [
-            click.style("note: ", fg=_COLOURS["note"], bold=True) + _printable(n) for n in diagnostic.notes
-        ]
+        text = diagnostic.render(_styled)
         if traceback and diagnostic.detail:
-            lines.append(_printable(diagnostic.detail.rstrip()))
-        click.echo("\n".join(lines), err=True, color=False if os.environ.get("NO_COLOR") else None)
+            text += "\n" + _styled("text", diagnostic.detail.rstrip())
+        click.echo(text, err=True, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def print_statistics(result: Result) -> None:

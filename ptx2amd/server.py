@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .diagnostics import CompileError, Diagnostic, UsageError, failure, internal_error
+from .messages import receive, send
 from .options import Options
 from .result import Kernel, Result
-from .workers import receive, send
 
 _idle: list[subprocess.Popen[bytes]] = []  # a list's append and pop are atomic, so threads need no lock
 os.register_at_fork(after_in_child=_idle.clear)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import ir, ir_text, syntax
 from .codegen import llvm
 from .codegen.emit import emit_module
-from .codegen.mode_register import assembly_with_start_modes, object_with_start_modes
+from .codegen.start_modes import assembly_with_start_modes, object_with_start_modes
 from .codegen.traps import isolate_traps
 from .diagnostics import InputError, Problem
 from .grammar import parse_body
@@ -98,9 +98,9 @@ def _generate(job: Job) -> None:
 
 
 def _graphs(job: Job) -> str:
-    from .dumps.modes import block_modes
+    from .dumps.graph import module_graphs
 
-    return ir_text.module_graphs(job.module, block_modes(job.module, job.mode_plans))
+    return module_graphs(job.module, job.mode_plans)
 
 
 def _modes(job: Job) -> str:

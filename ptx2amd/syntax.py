@@ -104,6 +104,10 @@ class Variable(NamedTuple):
     initializer: Operand | None = None
     linkage: str = ""
 
+    @property
+    def is_definition(self) -> bool:
+        return self.linkage != "extern"
+
 
 class Label(NamedTuple):
     name: str
@@ -157,6 +161,10 @@ class Function(NamedTuple):
     parameters: tuple[Variable, ...]
     directives: dict[str, tuple[int, ...]]  # "maxntid": (256, 1, 1), "noreturn": (), "nounroll": ()
     body: range | None = None  # the positions of its text, which `parse_body` reads when it is needed
+
+    @property
+    def is_definition(self) -> bool:
+        return self.body is not None
 
 
 class Alias(NamedTuple):

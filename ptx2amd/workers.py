@@ -11,7 +11,7 @@ import signal
 from collections.abc import Callable, Generator, Sequence
 from typing import IO, Any, NamedTuple, NoReturn
 
-import msgpack
+from .messages import receive, send
 
 _PR_SET_PDEATHSIG = 1
 
@@ -21,21 +21,6 @@ class Crash(NamedTuple):
 
     status: int  # the exit status, or minus the signal
     output: str  # what it wrote to standard error
-
-
-def send(stream: IO[bytes], message: Any) -> None:
-    content = msgpack.packb(message, unicode_errors="surrogateescape")
-    stream.write(len(content).to_bytes(8, "little") + content)
-    stream.flush()
-
-
-def receive(stream: IO[bytes]) -> Any:
-    """The next message, with tuples for lists. Raises EOFError if the other end has gone."""
-    size = int.from_bytes(stream.read(8), "little")
-    content = stream.read(size)
-    if not size or len(content) < size:
-        raise EOFError
-    return msgpack.unpackb(content, use_list=False, strict_map_key=False, unicode_errors="surrogateescape")
 
 
 class _Worker:

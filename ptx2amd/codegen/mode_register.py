@@ -1,26 +1,19 @@
-"""MODE as LLVM and the loader see it: writes, the copies that keep arithmetic in place, and start modes."""
+"""MODE as LLVM sees it: writes, the copies that keep arithmetic in place, and what it may assume."""
 
-import re
-import struct
 from collections.abc import Callable
 
 from .. import ir
 from ..targets import register_field
-from .metadata import sections
 from .spelling import TYPE
 
 _MODE = 1  # the hardware register's number
 _DENORMALS = {ir.KEEP: "ieee,ieee", ir.FLUSH: "preserve-sign,preserve-sign", None: "dynamic,dynamic"}
-_DIRECTIVES = ("round_mode_32", "round_mode_16_64", "denorm_mode_32", "denorm_mode_16_64")
 # With MODE's IEEE bit clear, min and max skip a signalling NaN as PTX's do. With it set, LLVM spends an
 # instruction on quieting each operand, and forgets to for v_min3 and v_max3.
 _SKIP_SIGNALLING_NANS = '"amdgpu-ieee"="false"'
-_SYMBOL = struct.Struct("<IBBHQQ")  # name, info, other, section, value, size
-_SHT_SYMTAB = 2
-_RSRC1_OFFSET, _RSRC1_MODE_SHIFT = 48, 12  # in a kernel descriptor
 
 
-def _encoded(mode: ir.Mode) -> int:
+def encoded(mode: ir.Mode) -> int:
     return sum((value or 0) << 2 * field for field, value in enumerate(mode))
 
 
@@ -31,7 +24,7 @@ def set_mode(mode: ir.Mode) -> str:
     register = register_field(_MODE, offset, width)
     # `convergent nomerge` stops LLVM from hoisting equal writes out of the arms of a branch.
     return (
-        f"call void @llvm.amdgcn.s.setreg(i32 {register}, i32 {_encoded(mode) >> offset}) convergent nomerge"
+        f"call void @llvm.amdgcn.s.setreg(i32 {register}, i32 {encoded(mode) >> offset}) convergent nomerge"
     )
 
 
@@ -80,35 +73,3 @@ def mode_attributes(function: ir.Function) -> list[str]:
         # A call stays between two writes; the operations of an inlined body would not.
         *["noinline"] * (not function.is_kernel),
     ]
-
-
-def _start_modes(module: ir.Module) -> dict[str, ir.Mode]:
-    """No attribute makes a kernel start with directed rounding, or flushing if it later stops."""
-    return {f.name: f.entry_mode for f in module.functions if f.is_kernel and f.steady_mode is not None}
-
-
-def assembly_with_start_modes(text: str, module: ir.Module) -> str:
-    modes = _start_modes(module)
-
-    def descriptor(found: re.Match[str]) -> str:
-        text = found[0]
-        for directive, value in zip(_DIRECTIVES, modes.get(found[1], ()), strict=False):
-            text = re.sub(rf"(\.amdhsa_float_{directive}) \d", rf"\1 {value}", text)
-        return text
-
-    return re.sub(r'\.amdhsa_kernel "?([^"\n]+).*?\.end_amdhsa_kernel', descriptor, text, flags=re.DOTALL)
-
-
-def object_with_start_modes(elf: bytes, module: ir.Module) -> bytes:
-    if not (modes := {f"{name}.kd".encode(): mode for name, mode in _start_modes(module).items()}):
-        return elf
-    headers, patched = list(sections(elf).values()), bytearray(elf)
-    table = next(header for header in headers if header.type == _SHT_SYMTAB)
-    for name, _, _, section, value, _ in _SYMBOL.iter_unpack(elf[table.offset : table.offset + table.size]):
-        start = headers[table.link].offset + name
-        if mode := modes.get(elf[start : elf.index(0, start)]):
-            at = headers[section].offset + value + _RSRC1_OFFSET
-            (word,) = struct.unpack_from("<I", elf, at)
-            word = word & ~(0xFF << _RSRC1_MODE_SHIFT) | _encoded(mode) << _RSRC1_MODE_SHIFT
-            struct.pack_into("<I", patched, at, word)
-    return bytes(patched)

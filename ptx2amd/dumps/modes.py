@@ -1,4 +1,4 @@
-"""--dump-modes, --dump-lp, and the colours of --dump-cfg: what was needed of MODE, and what was done."""
+"""--dump-modes and --dump-lp: what was needed of MODE, and what was done."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +7,6 @@ from ..diagnostics import source_at
 from ..lower.program import Program
 from ..modeopt.placement import ONE_RUN
 from ..modeopt.planning import Plan
-from ..modeopt.states import mode_of
-from ..modeopt.verify import state_after
 from ..origins import Origins
 
 _METHODS = {
@@ -86,15 +84,3 @@ def programs_text(plans: Sequence[Plan]) -> str:
         + IntegerProgram(placement.model, placement.model.wanted(), range(len(placement.model.edges))).text()
         for placement, _, _ in plans
     )
-
-
-def block_modes(module: ir.Module, plans: Sequence[Plan]) -> dict[ir.Block, list[ir.Mode]]:
-    """The modes that each block runs in, in order. Of a conflict, only the fields in dispute are given."""
-    modes = {block: [function.entry_mode] for function in module.functions for block in function.blocks}
-    for placement, _, states in plans:
-        for block in (block for function in placement.functions for block in function.blocks):
-            passed = [states.get(block, 0)]
-            for op in filter(placement.changes_mode, block.ops):
-                passed.append(state_after(op, passed[-1], placement.exit_modes))
-            modes[block] = [mode_of(state & placement.varying) for state in passed]
-    return modes

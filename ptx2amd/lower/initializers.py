@@ -5,16 +5,10 @@ from math import prod
 
 from .. import ir, syntax
 from ..diagnostics import error, unsupported
-from .types import PtxType, declared_type, float_constant
+from .types import PtxType, float_constant
+from .variables import declared_type
 
 MAX_INITIALIZED_BYTES = 1 << 28
-
-
-def with_known_size(variable: syntax.Variable) -> syntax.Variable:
-    """The variable, with the length of `name[] = {...}` filled in."""
-    if variable.dimensions[:1] == (0,) and isinstance(variable.initializer, syntax.Group):
-        return variable._replace(dimensions=(len(variable.initializer.items), *variable.dimensions[1:]))
-    return variable
 
 
 def _elements(

@@ -1,12 +1,11 @@
 """What a thread can learn from the others in its warp. A 64-lane wave holds two warps, which never mix."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ..builder import Builder
-from ..ir import I1, I32, Const, Intrinsic, Unused, Value, int_type
+from ..ir import I1, I32, Const, Intrinsic, Value, int_type
+from .lane_moves import cheapest_move
 
 WARP_SIZE = 32
 FULL_MASK = (1 << WARP_SIZE) - 1
@@ -15,11 +14,8 @@ _COUNT_LOW = Intrinsic("llvm.amdgcn.mbcnt.lo", lanes="differ")
 _COUNT_HIGH = Intrinsic("llvm.amdgcn.mbcnt.hi", lanes="differ")
 _INVERSE_BALLOT = Intrinsic("llvm.amdgcn.inverse.ballot", lanes="differ")
 _BALLOT = Intrinsic("llvm.amdgcn.ballot", convergent=True, lanes="uniform")
+_PULL = Intrinsic("llvm.amdgcn.ds.bpermute", convergent=True, lanes="differ")
 _READ_LANE = Intrinsic("llvm.amdgcn.readlane", convergent=True, lanes="uniform")
-_PULL, _SWIZZLE, _DPP, _DPP8, _PERMUTE_ROW, _PERMUTE_OTHER_ROW = (
-    Intrinsic(f"llvm.amdgcn.{name}", convergent=True, lanes="differ")
-    for name in ("ds.bpermute", "ds.swizzle", "update.dpp", "mov.dpp8", "permlane16", "permlanex16")
-)
 
 
 def wave_lane(b: Builder) -> Value:
@@ -32,16 +28,6 @@ def wave_lane(b: Builder) -> Value:
 def lane_id(b: Builder) -> Value:
     """The thread's place in its warp: 0 to 31."""
     return wave_lane(b) if b.target.wave_size == WARP_SIZE else b.and_(wave_lane(b), WARP_SIZE - 1)
-
-
-def in_lanes(b: Builder, mask: int) -> Value:
-    """Whether the thread's lane is in a constant set. It costs a scalar constant, and no comparison."""
-    return in_wave_lanes(b, mask | mask << WARP_SIZE)
-
-
-def in_wave_lanes(b: Builder, mask: int) -> Value:
-    lanes = Const(int_type(b.target.wave_size), mask)
-    return Const(I1, mask) if lanes.signed in (0, -1) else b.intrinsic(_INVERSE_BALLOT, I1, lanes)
 
 
 def wave_ballot(b: Builder, condition: Value) -> Value:
@@ -117,20 +103,15 @@ def permute_cheaply(b: Builder, value: Value, sources: Sequence[int | None]) -> 
         return value
     if len(wanted) == 1 and b.target.wave_size == WARP_SIZE:
         return read_wave_lane(b, value, Const(I32, wanted.pop()))
-    move = _cheapest_move(tuple(sources), b.target.generation)
-    if move is None:
-        return None
-    word = b.as_int(value)
-    controls = [Const(I1 if isinstance(n, bool) else I32, n) for n in move.controls]
-    # These take the value of a lane that is not written first. With bound control, none is left unwritten.
-    unwritten = [Unused(I32)] * (move.intrinsic in (_DPP, _PERMUTE_ROW, _PERMUTE_OTHER_ROW))
-    return b.bitcast(b.intrinsic(move.intrinsic, I32, *unwritten, word, *controls), value.type)
+    move = cheapest_move(tuple(sources), b.target.generation)
+    return b.bitcast(move.apply(b, b.as_int(value)), value.type) if move else None
 
 
 def where(b: Builder, truths: Sequence[object]) -> Value:
-    """`truths[lane]`, given for each lane of a warp or of the wave."""
-    mask = sum(1 << lane for lane, truth in enumerate(truths) if truth)
-    return in_lanes(b, mask) if len(truths) == WARP_SIZE else in_wave_lanes(b, mask)
+    """`truths[lane]`, given for each lane of a warp or of the wave. It costs a scalar constant."""
+    mask = sum(1 << lane for lane in range(b.target.wave_size) if truths[lane % len(truths)])
+    lanes = Const(int_type(b.target.wave_size), mask)
+    return Const(I1, mask) if lanes.signed in (0, -1) else b.intrinsic(_INVERSE_BALLOT, I1, lanes)
 
 
 def look_up(b: Builder, numbers: Sequence[int]) -> Value:
@@ -142,61 +123,3 @@ def look_up(b: Builder, numbers: Sequence[int]) -> Value:
     for truths, bits in groups.items():
         result = b.or_(result, b.select(where(b, truths), Const(I32, bits), 0))
     return result
-
-
-class _Move(NamedTuple):
-    intrinsic: Intrinsic
-    controls: tuple[int, ...]
-
-
-_Pattern = Callable[[int], int | None]  # the lane that a lane reads
-
-
-@cache
-def _cheapest_move(sources: tuple[int | None, ...], generation: int) -> _Move | None:
-    wanted = {lane: source for lane, source in enumerate(sources) if source is not None}
-    for move, pattern in _candidates(wanted, generation):
-        if all(pattern(lane) == source for lane, source in wanted.items()):
-            return move
-    return None
-
-
-def _candidates(wanted: dict[int, int], generation: int) -> Iterator[tuple[_Move, _Pattern]]:
-    """Moves that may do, cheapest first: DPP joins the next instruction; a swizzle waits for LDS."""
-    lane, source = next(iter(wanted.items()))
-    ahead, flipped = source - lane, source ^ lane
-
-    def selectors(group: int) -> tuple[int, _Pattern]:
-        """The fields of a permutation that is the same in every `group` lanes."""
-        table = {n % group: other % group for n, other in wanted.items()}
-        fields = sum(other << n * (group.bit_length() - 1) for n, other in table.items())
-        return fields, lambda n: n - n % group + table[n % group]
-
-    def dpp(control: int) -> _Move:
-        return _Move(_DPP, (control, 15, 15, True))
-
-    fields, pattern = selectors(4)
-    yield dpp(fields), pattern
-    yield dpp(0x120 | -ahead % 16), lambda n: n & 16 | (n + ahead) % 16 if ahead % 16 else None  # row_ror
-    yield dpp(0x140), lambda n: n ^ 15  # row_mirror
-    yield dpp(0x141), lambda n: n ^ 7  # row_half_mirror
-    if generation == 9:
-        yield dpp(0x130), lambda n: n + 1  # wave_shl
-        yield dpp(0x138), lambda n: n - 1  # wave_shr
-    else:
-        yield dpp(0x150 | source % 16), lambda n: n & 16 | source % 16  # row_share
-        yield dpp(0x160 | flipped % 16), lambda n: n ^ flipped % 16  # row_xmask
-        fields, pattern = selectors(8)
-        yield _Move(_DPP8, (fields,)), pattern
-        fields, in_row = selectors(16)
-        controls = (fields & FULL_MASK, fields >> 32, False, True)
-        yield _Move(_PERMUTE_ROW, controls), in_row
-        yield _Move(_PERMUTE_OTHER_ROW, controls), lambda n: in_row(n ^ 16)
-
-    # A swizzle keeps, flips or fixes each bit of the lane's number, or rotates the bits outside a mask.
-    kept = 31
-    for n, other in wanted.items():
-        kept &= ~(n ^ other ^ flipped)
-    toggled = source ^ lane & kept
-    yield _Move(_SWIZZLE, (kept | toggled << 10,)), lambda n: n & kept ^ toggled
-    yield _Move(_SWIZZLE, (0xC000 | ahead % 32 << 5,)), lambda n: (n + ahead) % 32

@@ -12,8 +12,9 @@ from .program import File, Symbol
 from .scopes import Bundle, Memory, Register, Scope, Special
 from .special_registers import SPECIAL_REGISTERS
 from .ssa import Ssa
-from .types import PRED, TYPES, PtxType, constant, size_and_alignment
+from .types import PRED, TYPES, PtxType, constant
 from .unit import Unit
+from .variables import size_and_alignment
 
 
 class Lowering(Builder):

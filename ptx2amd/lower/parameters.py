@@ -11,8 +11,8 @@ from ..ir import I32, Access, Value
 from .lowering import Lowering
 from .refusals import TEXTURES, refuse
 from .scopes import Bundle, Memory, Register, Scope
-from .types import constant, declared_type, size_and_alignment
-from .unit import is_opaque, is_unsized, word_count
+from .types import constant
+from .variables import declared_type, is_opaque, is_unsized, size_and_alignment, word_count
 
 _WORD = Access(4)
 _MAX_KERNEL_PARAMETER_BYTES = 32764  # CUDA's

@@ -1,18 +1,16 @@
 """A program: the modules that are compiled together, and which definition each name stands for."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from .. import syntax
-from ..diagnostics import InputError, Problem, Source, error, locate, unsupported
-from ..grammar import parse_module
-from .initializers import with_known_size
-from .types import size_and_alignment
+from ..diagnostics import InputError, Problem, Source, locate
+from .header import read_header
+from .runtime import runtime_for
+from .variables import size_and_alignment, with_known_size
 
-_RUNTIME_FUNCTIONS = ("vprintf", "__assertfail", "free")
 # What follows the word `call`, up to the name of the function or register.
 _CALL = re.compile(r"call(?<![\w$%.]call)\b(?:\.uni)?\s*(?:\([^()]*\)\s*,\s*)?([\w$%]*)")
 
@@ -28,7 +26,7 @@ class Symbol(NamedTuple):
 
     @property
     def is_defined(self) -> bool:
-        return _is_definition(self.declaration)
+        return self.declaration.is_definition
 
     @property
     def is_kernel(self) -> bool:
@@ -41,50 +39,13 @@ class File:
     def __init__(self, module: syntax.Module) -> None:
         self.source = module.source
         self.symbols: dict[str, Symbol] = {}
-        directives = [item for item in module.declarations if isinstance(item, syntax.Directive)]
-        self.paths = {int(item.values[0]): item.values[1] for item in directives if item.name == "file"}
-        header = {item.name: item for item in reversed(directives)}
-        for name in ("version", "target"):
-            if name not in header:
-                raise error(f"this is not a PTX module: it has no '.{name}' directive", self.source.start)
-        self.version = _version(header["version"])
-        self.sm = _architecture(header["target"])
-        if (size := header.get("address_size")) and size.values != ("64",):
-            refuse = unsupported if size.values == ("32",) else error
-            raise refuse(
-                f"'.address_size {size.values[0]}' is not supported; build for 64 bits", size.position
-            )
-
-
-def _version(directive: syntax.Directive) -> tuple[int, int]:
-    major, _, minor = directive.values[0].partition(".")
-    if not (major.isdigit() and minor.isdigit()):
-        raise error("expected a version such as 8.0", directive.position)
-    if not (1, 4) <= (int(major), int(minor)) < (10, 0):
-        raise unsupported(f"PTX {major}.{minor} is not supported; 1.4 to 9.x are", directive.position)
-    return int(major), int(minor)
-
-
-def _architecture(directive: syntax.Directive) -> int:
-    if "map_f64_to_f32" in directive.values:
-        raise unsupported("'map_f64_to_f32' is not supported", directive.position, "map_f64_to_f32")
-    for word in directive.values:
-        prefix, _, number = word.rstrip("af").partition("_")
-        if prefix in ("sm", "compute") and number.isdigit() and len(number) < 5:
-            return int(number)
-    raise error("'.target' must name an architecture such as sm_80", directive.position)
-
-
-def _is_definition(declaration: Declaration) -> bool:
-    if isinstance(declaration, syntax.Function):
-        return declaration.body is not None
-    return declaration.linkage != "extern"
+        self.version, self.sm, self.paths = read_header(module)
 
 
 class Program:
     def __init__(self, modules: Sequence[syntax.Module]) -> None:
         self._inputs = len(modules)
-        modules = [*modules, *_runtime(modules)]
+        modules = [*modules, *runtime_for(modules)]
         self.sources: list[Source] = [module.source for module in modules]
         self.files = [File(module) for module in modules]
         self.symbols: dict[str, Symbol] = {}
@@ -138,9 +99,9 @@ class Program:
                 earlier = found.setdefault(item.name, item)
                 if earlier is item:
                     continue
-                if type(earlier) is not type(item) or (_is_definition(earlier) and _is_definition(item)):
+                if type(earlier) is not type(item) or (earlier.is_definition and item.is_definition):
                     self._report_duplicate(earlier, item)
-                elif _is_definition(item):
+                elif item.is_definition:
                     found[item.name] = item
         return found
 
@@ -189,25 +150,6 @@ def _in_line_comment(text: str, index: int) -> bool:
     return "//" in before and '"' not in before and "*/" not in before
 
 
-def _runtime(modules: Sequence[syntax.Module]) -> list[syntax.Module]:
-    """runtime.ptx, with just those of its public functions that the modules lack, if they lack any."""
-    named = [
-        item
-        for module in modules
-        for item in module.declarations
-        if isinstance(item, Declaration) and item.name in _RUNTIME_FUNCTIONS
-    ]
-    lacking = {item.name for item in named if isinstance(item, syntax.Function) and not item.is_kernel}
-    lacking -= {item.name for item in named if _is_definition(item)}
-    if not lacking:
-        return []
-    last = modules[-1].source
-    with open(os.path.join(os.path.dirname(__file__), "runtime.ptx")) as file:
-        source, items = parse_module(Source("<runtime>", file.read(), last.start + len(last.text) + 1))
-    unwanted = set(_RUNTIME_FUNCTIONS) - lacking
-    return [syntax.Module(source, [item for item in items if getattr(item, "name", "") not in unwanted])]
-
-
 def _kind(declaration: Declaration) -> str:
     if isinstance(declaration, syntax.Variable):
         return f".{declaration.space} variable"
@@ -228,7 +170,7 @@ _STRONG = 2
 
 
 def _strength(declaration: Declaration) -> int:
-    if not _is_definition(declaration):
+    if not declaration.is_definition:
         return 0
     return 1 if declaration.linkage in ("weak", "common") else _STRONG
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from .. import ir, syntax
 from ..diagnostics import error, suggestion, unsupported
 from .program import Symbol
-from .types import B32, PtxType, declared_type
-from .unit import word_count
+from .types import B32, PtxType
+from .variables import declared_type, word_count
 
 if TYPE_CHECKING:
     from .blocks import BasicBlock

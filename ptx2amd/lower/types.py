@@ -2,7 +2,7 @@
 
 from .. import constants, ir, syntax
 from ..builder import float_const
-from ..diagnostics import error, suggestion
+from ..diagnostics import error
 
 
 class PtxType:
@@ -30,7 +30,7 @@ def _formats(names: str, value_type: ir.Type) -> list[PtxType]:
     return [PtxType(name, "format", value_type) for name in names.split()]
 
 
-_REGISTER_TYPES = [
+REGISTER_TYPES = [
     PtxType("pred", "pred", ir.I1),
     *(PtxType(f"{kind}{bits}", kind, ir.int_type(bits)) for kind in "bsu" for bits in (8, 16, 32, 64)),
     PtxType("b128", "b", ir.I128),
@@ -49,12 +49,12 @@ _INSTRUCTION_TYPES = [
     *_formats("s2 u2", ir.int_type(2)),
     *_formats("b1", ir.I1),
 ]
-TYPES = {type.name: type for type in _REGISTER_TYPES + _INSTRUCTION_TYPES}
+TYPES = {type.name: type for type in REGISTER_TYPES + _INSTRUCTION_TYPES}
 
 for _type in TYPES.values():
     _type.registers = frozenset(
         register
-        for register in _REGISTER_TYPES
+        for register in REGISTER_TYPES
         if register.bits == _type.bits
         and (
             register is _type
@@ -65,29 +65,6 @@ for _type in TYPES.values():
 
 PRED, B32, B64, U32, U64 = (TYPES[name] for name in ("pred", "b32", "b64", "u32", "u64"))
 SPACES = {"global": ir.GLOBAL, "const": ir.CONSTANT, "shared": ir.SHARED, "local": ir.LOCAL}
-
-MAX_VARIABLE_BYTES = 1 << 32
-
-
-def declared_type(variable: syntax.Variable) -> PtxType:
-    type = TYPES.get(variable.type)
-    if type is None or type.kind == "format":
-        hint = suggestion(f".{variable.type}", map(str, _REGISTER_TYPES))
-        raise error(f"a variable cannot have the type '.{variable.type}'{hint}", variable.position)
-    if type is PRED and variable.space != "reg":
-        raise error("a predicate must be a register", variable.position)
-    return type
-
-
-def size_and_alignment(variable: syntax.Variable) -> tuple[int, int]:
-    size = natural = (declared_type(variable).bits + 7) // 8 * variable.vector
-    for dimension in variable.dimensions:
-        size *= dimension
-        if size >= MAX_VARIABLE_BYTES:
-            raise error(f"'{variable.name}' is past the limit of 4 GiB for a variable", variable.position)
-    if variable.align > 1 << 16:
-        raise error(f"the alignment of '{variable.name}' is past the limit of 65536", variable.position)
-    return size, max(variable.align, natural)
 
 
 def float_constant(number: syntax.Float, bits: int) -> ir.Const:

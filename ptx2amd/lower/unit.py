@@ -4,37 +4,11 @@ from .. import ir, syntax
 from ..diagnostics import error, unsupported
 from ..options import Options
 from ..targets import Target
-from .initializers import initial_value, with_known_size
+from .initializers import initial_value
 from .program import File, Program, Symbol
 from .refusals import TEXTURES, refuse, refused_function
-from .types import SPACES, size_and_alignment
-
-_OPAQUE_TYPES = ("texref", "samplerref", "surfref")
-
-
-def is_unsized(variable: syntax.Variable) -> bool:
-    return variable.dimensions == (0,)
-
-
-def word_count(variable: syntax.Variable) -> int:
-    """How many 32-bit words carry a device function's parameter. An unsized array goes by its address."""
-    if is_unsized(variable):
-        return 1
-    size, _ = size_and_alignment(variable)
-    if size == 0 or size > 1 << 15:
-        raise unsupported(
-            f"parameter '{variable.name}' must have a size of 1 to 32768 bytes", variable.position
-        )
-    return (size + 3) // 4
-
-
-def result_type(returns: tuple[syntax.Variable, ...]) -> ir.Type:
-    words = sum(map(word_count, returns))
-    return ir.record_type(*[ir.I32] * words) if words else ir.VOID
-
-
-def is_opaque(variable: syntax.Variable) -> bool:
-    return variable.space == "tex" or variable.type in _OPAQUE_TYPES
+from .types import SPACES
+from .variables import is_opaque, result_type, size_and_alignment, with_known_size
 
 
 class Unit:

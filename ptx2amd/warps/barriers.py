@@ -28,7 +28,7 @@ from ..ir import (
     Value,
 )
 from ..lower.instructions.barrier import NAMES
-from ..lower.instructions.control import SLEEP
+from ..lower.instructions.machine import SLEEP
 from ..lower.instructions.ordering import avoid_scalar_cache
 from ..lower.lanes import FULL_MASK, WARP_SIZE, ballot, first_lane, lane_id, read_lane
 from ..lower.special_registers import block_size, thread_rank

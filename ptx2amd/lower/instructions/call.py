@@ -9,7 +9,7 @@ from ..program import Symbol
 from ..refusals import refused_function
 from ..scopes import Memory, Special
 from ..types import U64
-from ..unit import is_unsized, result_type
+from ..variables import is_unsized, result_type
 
 Signature = syntax.Function | syntax.Prototype
 

@@ -15,7 +15,6 @@ from ..lanes import (
     ballot,
     first_lane,
     in_any_lane,
-    in_lanes,
     lane_id,
     matching_lanes,
     permute,
@@ -27,7 +26,7 @@ _WAVE_BARRIER = Intrinsic("llvm.amdgcn.wave.barrier", effect=True, convergent=Tr
 _INFINITY, _CANONICAL_NAN, _SIGN = 0x7F800000, 0x7FFFFFFF, 0x80000000
 
 
-def _together(
+def together(
     b: Builder,
     name: str,
     expand: Callable[..., Value | None],
@@ -37,79 +36,13 @@ def _together(
     whole_warp: bool = True,
 ) -> Value:
     """With no `members`, it is a form without .sync, for whichever lanes are there."""
-    collective = Collective(name, expand, members is None, whole_warp and not _members_differ(members))
-    return b.collective(collective, type, members or Const(I32, FULL_MASK), *operands)
-
-
-def _members_differ(members: Value | None) -> bool:
-    return members is not None and not isinstance(members, Const)
+    mask = members or Const(I32, FULL_MASK)
+    collective = Collective(name, expand, members is None, whole_warp and isinstance(mask, Const))
+    return b.collective(collective, type, mask, *operands)
 
 
 def _present(b: Builder, members: Value) -> Value:
     return b.and_(ballot(b, Const(I1, 1)), members)
-
-
-def _source(b: Builder, mode: str, lane: Value, operand: Value, bounds: Value) -> tuple[Value, Value]:
-    """The lane that `lane` reads in a shuffle, and whether it is in range."""
-    operand, segment = b.and_(operand, 31), b.and_(b.lshr(bounds, 8), 31)
-    first, free = b.and_(lane, segment), b.xor(segment, 31)
-    limit = b.or_(first, b.and_(bounds, free))
-    if mode == "idx":
-        source = b.or_(first, b.and_(operand, free))
-    else:
-        source = b.binary({"up": "sub", "down": "add", "bfly": "xor"}[mode], lane, operand)
-    if isinstance(bounds, Const):
-        ignored = {"idx": bounds.bits >> 8, "bfly": 0}.get(mode)
-        if (
-            ignored is not None
-            and (bounds.bits | ignored) & 31 == 31
-            and (ignored or not bounds.bits >> 8 & 31)
-        ):
-            return source, Const(I1, 1)
-    return source, b.icmp("sge" if mode == "up" else "sle", source, limit)
-
-
-_FIXED_SOURCES: dict[tuple[str, int, int], list[int | None]] = {}
-
-
-def _fixed_sources(b: Builder, mode: str, operand: Const, bounds: Const) -> list[int | None]:
-    key = mode, operand.bits & 31, bounds.bits & 0x1F1F
-    if key not in _FIXED_SOURCES:
-        pairs = [_source(b, mode, Const(I32, lane), operand, bounds) for lane in range(WARP_SIZE)]
-        _FIXED_SOURCES[key] = [source.bits if valid.bits else None for source, valid in pairs]  # type: ignore[attr-defined]
-    return _FIXED_SOURCES[key]
-
-
-def _in_range(b: Builder, mode: str, operand: Value, bounds: Value) -> Value:
-    if isinstance(operand, Const) and isinstance(bounds, Const):
-        sources = _fixed_sources(b, mode, operand, bounds)
-        return in_lanes(b, sum(1 << lane for lane, source in enumerate(sources) if source is not None))
-    return _source(b, mode, lane_id(b), operand, bounds)[1]
-
-
-def _shuffle(mode: str, b: Builder, members: Value, value: Value, operand: Value, bounds: Value) -> Value:
-    if isinstance(operand, Const) and isinstance(bounds, Const):
-        moved = permute(b, value, _fixed_sources(b, mode, operand, bounds))
-        return b.select(_in_range(b, mode, operand, bounds), moved, value)
-    lane = lane_id(b)
-    source, valid = _source(b, mode, lane, operand, bounds)
-    return read_lane(b, value, b.select(valid, source, lane))
-
-
-@instruction("shfl.mode.b32 d{|p}, a, b, c", mode=".up .down .bfly .idx")
-@instruction("shfl.sync.mode.b32 d{|p}, a, b, c, membermask", mode=".up .down .bfly .idx")
-def shuffle(
-    b: Lowering, m: Modifiers, value: Value, operand: Value, bounds: Value, members: Value | None = None
-) -> tuple[Value, Value]:
-    broadcasts = (
-        m.mode == "idx"
-        and isinstance(operand, Const)
-        and isinstance(bounds, Const)
-        and bounds.bits & 0x1F1F == 31
-    )
-    name, expand = f"shfl.{m.mode}", partial(_shuffle, m.mode)
-    moved = _together(b, name, expand, I32, members, value, operand, bounds, whole_warp=broadcasts)
-    return moved, _in_range(b, m.mode, operand, bounds)
 
 
 def _vote(mode: str, b: Builder, members: Value, condition: Value) -> Value:
@@ -130,7 +63,7 @@ def _vote(mode: str, b: Builder, members: Value, condition: Value) -> Value:
 @instruction("vote.sync.mode.b32 d, {!}a, membermask", mode=".ballot")
 def vote(b: Lowering, m: Modifiers, condition: Value, members: Value | None = None) -> Value:
     type = I32 if m.mode == "ballot" else I1
-    return _together(b, f"vote.{m.mode}", partial(_vote, m.mode), type, members, condition)
+    return together(b, f"vote.{m.mode}", partial(_vote, m.mode), type, members, condition)
 
 
 ACTIVE_MASK = Collective("activemask", lambda b, nobody: ballot(b, Const(I1, 1)), True, True)
@@ -153,12 +86,12 @@ def _match_all(b: Builder, members: Value, value: Value) -> Value:
 
 @instruction("match.any.sync.type d:b32, a, membermask:b32", type=".b32 .b64")
 def match_any(b: Lowering, m: Modifiers, value: Value, members: Value) -> Value:
-    return _together(b, f"match.any{m.type}", _match_any, I32, members, value, whole_warp=False)
+    return together(b, f"match.any{m.type}", _match_any, I32, members, value, whole_warp=False)
 
 
 @instruction("match.all.sync.type d:b32{|p}, a, membermask:b32", type=".b32 .b64")
 def match_all(b: Lowering, m: Modifiers, value: Value, members: Value) -> tuple[Value, Value]:
-    lanes = _together(b, f"match.all{m.type}", _match_all, I32, members, value)
+    lanes = together(b, f"match.all{m.type}", _match_all, I32, members, value)
     return lanes, b.icmp("ne", lanes, 0)
 
 
@@ -187,7 +120,7 @@ def _reduce(operation: str, b: Builder, members: Value, value: Value) -> Value:
 
 
 def _reduction(b: Builder, name: str, operation: str, members: Value, value: Value) -> Value:
-    return _together(b, f"redux.{name}", partial(_reduce, operation), I32, members, value)
+    return together(b, f"redux.{name}", partial(_reduce, operation), I32, members, value)
 
 
 @instruction("redux.sync.op.type d, a, membermask:b32", op=".add .min .max", type=".u32 .s32")
@@ -212,7 +145,7 @@ def reduce_floats(b: Lowering, m: Modifiers, value: Value, members: Value) -> Va
 
 @instruction("elect.sync d|p, membermask")
 def elect(b: Lowering, m: Modifiers, members: Value) -> tuple[Value, Value]:
-    leader = _together(b, "elect", lambda b, members: first_lane(b, _present(b, members)), I32, members)
+    leader = together(b, "elect", lambda b, members: first_lane(b, _present(b, members)), I32, members)
     return leader, b.icmp("eq", leader, lane_id(b))
 
 
@@ -224,4 +157,4 @@ def _order_warp(b: Builder, members: Value) -> None:
 
 @instruction("bar.warp.sync membermask:b32")
 def synchronize_warp(b: Lowering, m: Modifiers, members: Value) -> None:
-    _together(b, "bar.warp", _order_warp, VOID, members)
+    together(b, "bar.warp", _order_warp, VOID, members)
