@@ -1,30 +1,18 @@
-"""A whole compile: read the modules, compile their units for each target, and link."""
+"""Where a compile begins and ends, for the command and the API alike."""
 
 import os
-import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 from .arch import choose_targets
-from .codegen.bundle import bundle
 from .codegen.linker import Linker
-from .codegen.metadata import merge_metadata
-from .diagnostics import CompileError, Diagnostic, InputError, Problem, Source, locate
-from .float_controls import check_rules
-from .grammar import MAX_ERRORS, parse_module
-from .lower.program import Program, Symbol
+from .diagnostics import CompileError, InputError, Source
 from .options import Options, check_options
-from .origins import Origins
-from .plan import defined_variables, plan_units, wanted_functions
-from .result import Kernel, Result, describe_kernel
-from .stages import LAST_CHECK, UnitResult, last_stage
-from .targets import TARGETS
-from .units import Progress, run_units, run_units_with_cache
+from .result import Result
 
 
 def compile_sources(
-    sources: Sequence[Source], options: Options, progress: Progress = lambda done: None
+    sources: Sequence[Source], options: Options, progress: Callable[[float], None] = lambda done: None
 ) -> Result:
     """Raises CompileError or UsageError. This forks, so the calling process must have only one thread."""
     targets, notes = choose_targets(options.arch)
@@ -33,140 +21,16 @@ def compile_sources(
         cache_dir=options.cache_dir or os.environ.get("PTX2AMD_CACHE_DIR", ""),
     )
     check_options(options, targets)
-    compilation = _Compilation(sources, options, notes if last_stage(options) else [])
-    try:
-        return compilation.run(targets, progress)
-    except InputError as rejected:
-        raise CompileError(*compilation.diagnose(rejected.problems)) from None
+    with ExitStack() as running:
+        linkers = {
+            arch: running.enter_context(Linker(options.linker, shared=options.output == "hsaco"))
+            for arch in targets
+            if options.output in ("hsaco", "o")
+        }
+        from .compilation import Compilation  # meanwhile, another core loads the linkers
 
-
-def _problems(results: Iterable[UnitResult]) -> list[Problem]:
-    return [Problem(*fields) for result in results for fields in result.problems]
-
-
-class _Compilation:
-    def __init__(self, sources: Sequence[Source], options: Options, notes: list[Diagnostic]) -> None:
-        self.sources = sources
-        self.options = options
-        self.program = Program([])
-        self.warnings = notes
-        self.kernels: list[Kernel] = []
-        self.dumps = dict.fromkeys(options.dumps, "")
-        self.seconds: dict[str, float] = {}
-
-    def run(self, targets: list[str], progress: Progress) -> Result:
-        with self._timed("parse"):
-            modules = [parse_module(source) for source in self.sources]
-        for name in self.dumps.keys() & {"tokens", "ast"}:
-            from .dumps.front_end import front_end_dump
-
-            self.dumps[name] = front_end_dump(name, modules, self.options.entries)
-        self.program = Program(modules)
-        functions = wanted_functions(self.program, self.options.entries)
-        check_rules(self.options, {symbol.name for symbol in self.program.functions if symbol.is_kernel})
-
-        codes: dict[str, bytes] = {}
-        for arch in targets if last_stage(self.options) else ():
-            codes[arch] = self._compile_for(
-                self.options._replace(arch=arch),
-                functions,
-                lambda done: progress((len(codes) + done) / len(targets)),
-            )
-        if "html" in self.dumps:
-            from .dumps.page import whole_page
-
-            self.dumps["html"] = whole_page(
-                ", ".join(source.name for source in self.sources), self.dumps["html"]
-            )
-        code = bundle(codes) if len(targets) > 1 and self.options.output else b"".join(codes.values())
-        return Result(code, self.kernels, self.warnings, self.dumps, self.seconds)
-
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self._spent(stage, time.perf_counter() - started)
-
-    def _spent(self, stage: str, seconds: float) -> None:
-        self.seconds[stage] = self.seconds.get(stage, 0) + seconds
-
-    def _compile_for(self, options: Options, functions: list[Symbol], progress: Progress) -> bytes:
-        if options.output not in ("hsaco", "o"):
-            return b"".join(result.code for result in self._compile_units(options, functions, progress))
-        with Linker(options.linker, shared=options.output == "hsaco") as linker:
-            results = self._compile_units(options, functions, progress)
-            with self._timed("link"):
-                objects, metadata = merge_metadata([result.code for result in results])
-                code = linker.link(objects)
-        writes = Counter({name: count for result in results for name, count in result.mode_writes.items()})
-        for kernel in metadata["amdhsa.kernels"]:
-            self.kernels.append(describe_kernel(kernel, TARGETS[options.arch], writes[kernel[".name"]]))
-        return code
-
-    def _compile_units(
-        self, options: Options, functions: list[Symbol], progress: Progress
-    ) -> list[UnitResult]:
-        if options.check or options.skip_unsupported:
-            functions = self._supported(options, functions)
-        # Text is one LLVM module, so that it can be given to LLVM's tools as it is.
-        units = plan_units(self.program, functions, split=options.output not in ("ll", "s"))
-        results, warnings = run_units_with_cache(self.program, units, options, last_stage(options), progress)
-        self.warnings += warnings
-        if problems := _problems(results) + self._errors_in_unused_functions(options, results):
-            raise InputError(*problems)
-        for result in results:
-            for stage, seconds in result.seconds.items():
-                self._spent(stage, seconds)
-        for name in self.dumps:
-            self.dumps[name] += "".join(result.dumps.get(name, "") for result in results)
-        return results
-
-    def _supported(self, options: Options, functions: list[Symbol]) -> list[Symbol]:
-        """Try each kernel alone. Under `check` any that fails is an error; else it is left out."""
-        # A table of function pointers brings in the functions that an indirect call may reach.
-        tables = defined_variables(self.program) if self.program.has_indirect_calls else []
-        units = [[function, *tables] for function in functions]
-        results = run_units(self.program, units, options._replace(dumps=()), LAST_CHECK)
-        refusals, errors = [], []
-        for function, result in zip(functions, results, strict=True):
-            problems = _problems([result])
-            errors += [problem for problem in problems if not problem.unsupported]
-            outcome = "cannot be compiled" if options.check else "is left out"
-            for diagnostic in self.diagnose([problem for problem in problems if problem.unsupported]):
-                message = f"kernel '{function.name}' {outcome}: {diagnostic.message}"
-                refusals.append(
-                    diagnostic._replace(message=message, severity="error" if options.check else "warning")
-                )
-        if errors or (refusals and options.check):
-            raise CompileError(*self.diagnose(errors), *refusals)
-        self.warnings += refusals
-        return [function for function, result in zip(functions, results, strict=True) if not result.problems]
-
-    def _errors_in_unused_functions(self, options: Options, results: list[UnitResult]) -> list[Problem]:
-        """A function that nothing calls must still be valid PTX, but may need what we lack."""
-        read = {name for result in results for name in result.functions}
-        unused = [
-            symbol for symbol in self.program.functions if symbol.name not in read and not symbol.is_kernel
-        ]
-        if options.entries or not unused:
-            return []
-        units = plan_units(self.program, unused, split=True)
-        results = run_units(self.program, units, options._replace(dumps=()), "lower")
-        return [problem for problem in _problems(results) if not problem.unsupported]
-
-    def diagnose(self, problems: Iterable[Problem]) -> list[Diagnostic]:
-        """What the user is shown: each problem once, in the order of the text, with its CUDA line."""
-        distinct: dict[object, Problem] = {}
-        for problem in sorted(problems, key=lambda problem: (problem.position, problem.message)):
-            distinct.setdefault(problem.message if problem.once else problem, problem)
-        origins, diagnostics = Origins(self.program), []
-        for problem in list(distinct.values())[:MAX_ERRORS]:
-            diagnostics.append(locate(self.sources, problem))
-            if (origin := origins.in_cuda(problem.position)) and origin.line:
-                note = f"from {origin.file}:{origin.line}:{origin.column}"
-                diagnostics[-1] = diagnostics[-1]._replace(notes=[note])
-        if len(distinct) > MAX_ERRORS:
-            diagnostics.append(
-                Diagnostic(f"{len(distinct) - MAX_ERRORS} more errors are not shown", severity="note")
-            )
-        return diagnostics
+        compilation = Compilation(sources, options, notes)
+        try:
+            return compilation.run(targets, linkers, progress)
+        except InputError as rejected:
+            raise CompileError(*compilation.diagnose(rejected.problems)) from None

@@ -67,6 +67,8 @@ def p_start(p: Any) -> None:
     | scope
     operands_opt : operands
     signature : parameter_list
+    parameters : parameter
+    parameter : PARAMETERS
     size : count"""
     p[0] = p[1]
 
@@ -93,7 +95,6 @@ def p_list_of_one(p: Any) -> None:
     strings : STRING
     counts : count
     declarators : declarator
-    parameters : parameter
     declaration : directive
     | pragma
     statement : LOC
@@ -108,7 +109,6 @@ def p_list_append(p: Any) -> None:
     strings : strings ',' STRING
     counts : counts ',' count
     declarators : declarators ',' declarator
-    parameters : parameters ',' parameter
     qualifiers : qualifiers qualifier
     dimensions : dimensions dimension"""
     p[0] = p[1]
@@ -119,9 +119,10 @@ def p_list_extend(p: Any) -> None:
     """declarations : declarations declaration
     statements : statements statement
     | statements PLAIN
+    parameters : parameters ',' parameter
     tunings : tunings tuning"""
     p[0] = p[1]
-    p[0] += p[2]
+    p[0] += p[len(p) - 1]
 
 
 def p_count(p: Any) -> None:
@@ -189,7 +190,7 @@ def p_variables(p: Any) -> None:
 
 def p_parameter(p: Any) -> None:
     "parameter : SPACE qualifiers declarator"
-    p[0] = syntax.Variable(space=p[1][1:], **_checked(p, 1, _ANY_TYPE, _qualified, p[2]), **p[3])
+    p[0] = [syntax.Variable(space=p[1][1:], **_checked(p, 1, _ANY_TYPE, _qualified, p[2]), **p[3])]
 
 
 def _qualified(qualifiers: list[str | int]) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """PLY tokens.
 
-Two tokens are far larger than a word, for speed. BODY is a function's whole body, skipped so that it
-can be parsed later, on another core. PLAIN is a run of instructions whose operands are single words:
-nearly all of a real file. It saves the grammar a dozen steps for each of them.
+Some tokens are far larger than a word, for speed. BODY is a function's whole body, skipped so that it
+can be parsed later, on another core. PLAIN and PARAMETERS are runs of what `plain` can read: nearly all
+of a real file.
 """
 
 import re
@@ -15,7 +15,16 @@ from ply import lex
 
 from . import constants
 from .diagnostics import InputError, Problem, Source, error
-from .syntax import Address, Group, Instruction, Integer, Loc, Negated, Operand
+from .plain import (
+    GUARD_TEXT,
+    MODIFIER_TEXT,
+    WORD_TEXT,
+    PlainOperands,
+    plain_parameters,
+    plain_statements,
+    read_guard,
+)
+from .syntax import Group, Integer, Loc
 
 _KEYWORDS = {
     **dict.fromkeys((".reg", ".sreg", ".const", ".global", ".local", ".param", ".shared", ".tex"), "SPACE"),
@@ -34,7 +43,7 @@ _OPERATORS = {"<<": "SHIFT", ">>": "SHIFT", "<=": "ORDER", ">=": "ORDER", "==": 
 _OPERATORS |= {"&&": "AND", "||": "OR"}
 
 tokens = (
-    *("PLAIN", "BODY", "GUARD", "LOC", "WORD", "MODIFIER", "NUMBER", "NUMBERS", "STRING"),
+    *("PLAIN", "PARAMETERS", "BODY", "GUARD", "LOC", "WORD", "MODIFIER", "NUMBER", "NUMBERS", "STRING"),
     *sorted({*_KEYWORDS.values(), *_OPERATORS.values()}),
 )
 literals = "()[]<>,:+-*/%!~&|^?"
@@ -44,63 +53,7 @@ _Rule = Callable[[Any], Any]
 
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?\*/"
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_NAME = r"(?:[A-Za-z_$]|%(?=[\w$]))[\w$]*+"
-_MODIFIER = r"\.\w++(?:::\w++)*+"
-_WORD = rf"{_NAME}(?:{_MODIFIER})*+"
-_GUARD = rf"@\s*+!?\s*+{_NAME}"
-_ATOM = rf"(?:{_WORD}|-?\d[0-9A-Fa-fxXU]*+)"
-_PLAIN_OPERAND = rf"(?:{_ATOM}|\[ ?{_NAME}(?: ?\+ ?-?\d++)? ?\]|\{{ ?{_ATOM}(?:, ?{_ATOM})*+ ?\}})"
-# A dot in the opcode, or a name right after it, shows that this is the start of a statement.
-_OPCODE = rf"[a-z]\w*+(?:(?:{_MODIFIER})++|(?=\s++[A-Za-z_$%][\w$]))"
-_PLAIN = re.compile(
-    rf"(?:\s++|//[^\n]*+)*+(?:({_GUARD})\s++)?({_OPCODE})\s++((?:{_PLAIN_OPERAND}(?:,\s*+(?!;)|(?=;)))++);",
-    re.ASCII,
-)
-_split_operands = re.compile(r"\{[^}]*|[^,\s}][^,]*").findall
-_BRACES = re.compile(rf"\{{|\}}|{_COMMENT}|{_STRING}|/\*")
-
-
-class _PlainOperands(dict[str, Operand]):
-    """The operands of plain instructions by their text; each is built once."""
-
-    def __missing__(self, text: str) -> Operand:
-        operand: Operand = text
-        if text[0] == "[":
-            base, _, offset = text[1:-1].partition("+")
-            displacement = self[offset.strip() or "0"]
-            if not isinstance(displacement, Integer):
-                raise error(f"'{offset}' is not an offset")
-            operand = Address(base.strip(), displacement.value)
-        elif text[0] == "{":
-            operand = Group("{}", tuple(self[item.strip()] for item in text[1:].split(",")))
-        elif text[0] == "-":
-            operand = constants.unary("-", self[text[1:]])
-        elif text[0].isdigit():
-            operand = constants.literal(text)
-        elif text == "WARP_SZ":
-            operand = Integer(32)
-        self[text] = operand
-        return operand
-
-
-def _guard(text: str) -> str | Negated:
-    name = text.lstrip("@! \t\r\n")
-    return Negated("!", name) if "!" in text else name
-
-
-def _plain_instructions(lexer: Any, index: int) -> list[Instruction]:
-    """Read plain instructions from `index` for as long as they last."""
-    text, start, operand = lexer.lexdata, lexer.start, lexer.operands.__getitem__
-    run = []
-    while found := _PLAIN.match(text, index):
-        guard, opcode, operands = found.groups()
-        try:
-            values = tuple(map(operand, _split_operands(operands)))
-        except InputError:
-            break  # the grammar reads this statement again, and says what is wrong and where
-        run.append(Instruction(opcode, values, guard and _guard(guard), start + found.start(2)))
-        lexer.lexpos = index = found.end()
-    return run
+_TO_BRACE = re.compile(rf'(?:[^{{}}/"]++|{_COMMENT}|{_STRING}|/(?!\*)|")*+(\{{|\}}|/\*|\Z)')
 
 
 def _pattern(regex: str) -> Callable[[_Rule], _Rule]:
@@ -121,12 +74,12 @@ def t_open_comment(t: Any) -> None:
     raise error("this comment is never closed", t.lexer.start + t.lexpos)
 
 
-@_pattern(rf"{_GUARD}|{_WORD}")
+@_pattern(rf"{GUARD_TEXT}|{WORD_TEXT}")
 def t_WORD(t: Any) -> Any:
-    if t.lexer.runs and (run := _plain_instructions(t.lexer, t.lexpos)):
+    if t.lexer.runs and t.lexer.in_body and (run := plain_statements(t.lexer, t.lexpos)):
         t.type, t.value = "PLAIN", run
     elif t.value[0] == "@":
-        t.type, t.value = "GUARD", _guard(t.value)
+        t.type, t.value = "GUARD", read_guard(t.value)
     elif t.value == "WARP_SZ":
         t.type, t.value = "NUMBER", Integer(32)
     return t
@@ -162,9 +115,13 @@ def t_NUMBER(t: Any) -> Any:
     return t
 
 
-@_pattern(_MODIFIER)
+@_pattern(MODIFIER_TEXT)
 def t_MODIFIER(t: Any) -> Any:
     t.type = _KEYWORDS.get(t.value, "MODIFIER")
+    if t.lexer.runs and t.value in (".reg", ".param"):
+        kind, read = ("PLAIN", plain_statements) if t.lexer.in_body else ("PARAMETERS", plain_parameters)
+        if run := read(t.lexer, t.lexpos):
+            t.type, t.value = kind, run
     return t
 
 
@@ -197,13 +154,12 @@ def t_punctuation(t: Any) -> Any:
 
 def _end_of_body(t: Any) -> int:
     depth = 0
-    for found in _BRACES.finditer(t.lexer.lexdata, t.lexpos):
-        text = found[0]
-        depth += (text == "{") - (text == "}")
+    for found in _TO_BRACE.finditer(t.lexer.lexdata, t.lexpos):
+        depth += (found[1] == "{") - (found[1] == "}")
         if depth == 0:
             return found.end()
-        if text == "/*":
-            raise error("this comment is never closed", t.lexer.start + found.start())
+        if found[1] == "/*":
+            raise error("this comment is never closed", t.lexer.start + found.start(1))
     raise error("the file ends before this '{' is closed; is it cut off?", t.lexer.start + t.lexpos)
 
 
@@ -223,13 +179,13 @@ def _prototype() -> Any:
 def make_lexer(source: Source, body: range | None = None, runs: bool = True) -> Any:
     """A lexer over a module, which skips the bodies of its functions, or over one such body.
 
-    Without `runs`, it gives no PLAIN tokens.
+    Without `runs`, it gives no PLAIN or PARAMETERS tokens.
     """
     lexer = _prototype().clone()
     lexer.input(source.text)
-    lexer.start, lexer.problems, lexer.operands = source.start, [], _PlainOperands()
+    lexer.start, lexer.problems, lexer.operands = source.start, [], PlainOperands()
     lexer.in_body, lexer.in_initializer = body is not None, False
-    lexer.runs = runs and lexer.in_body
+    lexer.runs = runs
     if body is not None:
         lexer.lexpos, lexer.lexlen = body.start - source.start, body.stop - source.start
     return lexer

@@ -19,11 +19,12 @@ def test_the_shipped_tables_are_those_of_the_grammar():
     assert rules.signature() == parsetab._lr_signature, "run `python -m ptx2amd.grammar`"
 
 
-def test_runs_of_plain_instructions_parse_as_the_grammar_would(monkeypatch):
+def test_plain_statements_parse_as_the_grammar_would(monkeypatch):
     def trees():
         sources = [Source(name, program.ptx.read_text()) for name, program in PROGRAMS.items()]
+        sources.append(Source("oddities", ODDITIES))
         return [
-            repr(grammar.parse_body(source, item.body))
+            repr((item, grammar.parse_body(source, item.body)))
             for source in sources
             for item in grammar.parse_module(source).declarations
             if isinstance(item, Function) and item.body
@@ -84,6 +85,10 @@ ODDITIES = """
 .extern .func abort() .noreturn;
 .visible .func (.param .b32 r) twice (.param .u64 a)
 {.reg.b32 x;ld.param.u32 x,[a];add.u32 x,x,x;st.param.b32[r],x;}
+.func mixed(.reg .b32 a, .param .align 32 .b8 b[010], .param .align 8 .b8 c[8], .param .u64 .ptr d) {
+  .reg .b32 x<010>; .reg .b32 y, z; mov.b32 y, 1 ? WARP_SZ: 2;
+  A: B: // between
+  ret; list: /* of */ .branchtargets A, B; }
 .func unused() { proto: .callprototype ()_ (.param .b64 _); .reg .b32 a<4>; .reg .b64 t;
   tex.2d.v4.u32.f32 {a0, a1, a2, a3}, [t, {a0, a1}]; cp.async.bulk.wait_group.read 0; }
 .entry k(.param .u64 .ptr .global .align 1 out) .maxntid 32, 1, 1 .minnctapersm 2 {

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..calls import CallGraph
-from ..ir import F32, Module
+from ..ir import Module
 from ..targets import Target
 from .folding import hide_from_folding
 from .needs import Needs
@@ -34,8 +34,7 @@ def place_modes(module: Module, target: Target, greedy: bool = False, free_start
                 state = overlay(DEFAULT, needs.of[function]) if function.is_kernel else needs.of[function]
                 function.entry_mode = function.steady_mode = mode_of(state)
             verify_steady(function)
-        if needs.of[function] or any(op.type is F32 for op in function.operations()):
-            hide_from_folding(function)
+        hide_from_folding(function)
     return plans
 
 

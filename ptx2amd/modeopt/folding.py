@@ -7,8 +7,8 @@ drop. Few operands need one, and `Kinds` says which.
 Three folds of LLVM 22 are wrong even in the default mode: see `_is_misread` and `_may_negate_zero`.
 """
 
-from ..cfg import flow_order
-from ..ir import DOWN, F16, UP, ZERO, Function, Mode, Op
+from ..cfg import flow_order, reaching
+from ..ir import DOWN, F16, UP, ZERO, Function, Mode, Op, Value
 from ..tracing import before_bitcasts
 from .kinds import (
     ANY_ZERO,
@@ -27,6 +27,7 @@ from .kinds import (
     RAW,
     WIDENED,
     Kinds,
+    inputs_with_kinds,
     is_integer,
     tests_equality,
 )
@@ -35,6 +36,7 @@ from .states import state_of
 _ASYMMETRIC = state_of(Mode(UP, UP)) | state_of(Mode(DOWN, DOWN))
 _DIRECTED = _ASYMMETRIC | state_of(Mode(ZERO, ZERO))
 
+_AT_RISK = frozenset(("fadd", "fsub", "fcmp", "fptrunc"))  # even with no need of MODE
 _IDENTITIES = {"fadd": ANY_ZERO, "fsub": ANY_ZERO, "fmul": ONE, "fdiv": ONE}
 _FOLDED_UNFLUSHED = {"llvm.amdgcn.rcp": DENORMAL | HUGE, "llvm.amdgcn.log": DENORMAL}
 
@@ -145,12 +147,23 @@ def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
 
 
 def hide_from_folding(function: Function) -> None:
+    at_risk = {
+        op
+        for block in function.blocks
+        for op in block.ops
+        if op.mode or op.opcode in _AT_RISK or (op.opcode == "intrinsic" and op.type.kind != "int")
+    }
+    if not at_risk:
+        return
+    # Most of a kernel computes addresses and conditions, which no float is made from.
+    feeding: set[Value] = reaching([*at_risk, *function.find("store")], inputs_with_kinds)
     kinds, always_flushes = Kinds(function), bool(state_of(function.steady_mode) & FLUSHES)
     for block in flow_order(function.blocks[0]):
         kinds.enter(block)
         ops, block.ops = block.ops, []
         for op in ops:
-            if op.mode or op.opcode in ("fadd", "fsub", "fcmp", "fptrunc", "intrinsic"):
-                block.ops += _guarded(op, kinds, always_flushes)
-            kinds.note(op)
+            if op in feeding:
+                if op in at_risk:
+                    block.ops += _guarded(op, kinds, always_flushes)
+                kinds.note(op)
             block.ops.append(op)

@@ -1,5 +1,6 @@
 """What each value might turn out to be once LLVM has simplified the code around it, as a set of bits."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from ..ir import (
@@ -42,6 +43,13 @@ def tests_equality(op: Op) -> bool:
     return op.opcode in ("icmp", "fcmp") and op.attr in _EQUALITIES
 
 
+def inputs_with_kinds(value: Value) -> Sequence[Value]:
+    """What `Kinds` must have been told of, to know about `value`."""
+    if type(value) is not Op or value.opcode == "load":
+        return ()
+    return value.args[1:] if value.opcode in ("select", "store") else value.args
+
+
 def is_integer(type: Type) -> bool:
     return type.scalar.kind == "int"
 
@@ -73,19 +81,16 @@ def _classify(type: Type, bits: int) -> int:
 def _tested(function: Function) -> set[Value]:
     """The values that are compared with a constant, which may take their place where they equal it."""
     found: set[Value] = set()
-    for block in function.blocks:
-        for op in block.ops:
-            # A float that equals zero may still have either sign.
-            if tests_equality(op) and any(
-                type(x) is Const and (x.bits or op.opcode == "icmp") for x in op.args
-            ):
-                found.update(op.args)
-                found.update(x.args[0] for x in op.args if type(x) is Op and x.opcode == "bitcast")
+    for op in filter(tests_equality, function.find("icmp", "fcmp")):
+        # A float that equals zero may still have either sign.
+        if any(type(x) is Const and (x.bits or op.opcode == "icmp") for x in op.args):
+            found.update(op.args)
+            found.update(x.args[0] for x in op.args if type(x) is Op and x.opcode == "bitcast")
     return found
 
 
 class Kinds:
-    """Is told of each block and operation, in reverse postorder."""
+    """Is told of each block, and of the operations that matter, in reverse postorder."""
 
     def __init__(self, function: Function) -> None:
         self._kinds: dict[Value, int] = {}
