@@ -8,8 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from bench.wild import ROOT
-from tests.harness.cuda import run
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 # A child's peak memory starts at its parent's size, so a small process stands between us and the command.
 LAUNCHER = """

@@ -5,8 +5,8 @@ import sys
 from bench.wild import ROOT, packages
 from corpus.program import PTX, SOURCES
 from corpus.programs import PROGRAMS
-from tests.harness.cuda import cuda_tool, run
-from tests.tools import find_tool
+from tests.harness.cuda import cuda_tool
+from tests.tools import find_tool, run
 
 CLANG_FLAGS = (
     "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-feature=+ptx80 -nocudainc -nocudalib -O3 -S"

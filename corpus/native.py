@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.harness.cuda import run
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 DEVICE_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")  # Debian's rocm-device-libs
 

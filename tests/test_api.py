@@ -10,8 +10,8 @@ import pytest
 
 import ptx2amd
 from tests.emulator import Device
-from tests.harness.cuda import run
 from tests.samples import HEADER, SAXPY, kernel, module
+from tests.tools import run
 
 
 def stored_by(code):

@@ -1,6 +1,7 @@
-"""Finds the LLVM programs that the tests run."""
+"""Finds LLVM's programs, and runs any program."""
 
 import shutil
+import subprocess
 from functools import cache
 
 LLVM_VERSION = 22
@@ -13,3 +14,11 @@ def find_tool(name: str) -> str:
     if path is None:
         raise FileNotFoundError(f"neither {name}-{LLVM_VERSION} nor {name} is on PATH")
     return path
+
+
+def run(command, **options):
+    """Runs a tool and returns its stdout. A failure raises, with what the tool said."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stderr}")
+    return done.stdout

@@ -6,9 +6,8 @@ import re
 from bench.measure import measure, print_table
 from bench.modules import Module
 from corpus.programs import PROGRAMS
-from tests.harness.cuda import run
 from tests.harness.run import emulate, verify
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 WITH_BARRIERS = ("matmul", "scan", "reduction", "bitonic_sort", "transpose")
 HUNGRY = Module("mmf-instance-ncols_1"), Module("solve_tri"), Module("wkv")

@@ -10,8 +10,8 @@ from bench.wild import ROOT, packages
 from corpus.programs.python_kernels import matmul_launch
 from ptx2amd.targets import TARGETS
 from tests.harness import Case, compile_case
-from tests.harness.cuda import run
 from tests.harness.run import emulate, verify
+from tests.tools import run
 
 ARCHES = ("gfx1100", "gfx1201", "gfx942")
 SHAPES = ((64, 4), (128, 8), (128, 4))  # the side of a block's tile, and its warps

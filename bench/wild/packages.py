@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 from bench.wild import BUILD
-from tests.harness.cuda import run
+from tests.tools import run
 
 ENVIRONMENT = BUILD / "packages"
 PYTHON = ENVIRONMENT / "bin" / "python"

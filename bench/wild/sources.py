@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.wild import ROOT, WILD, packages
-from tests.harness.cuda import cuda_tool, run
+from tests.harness.cuda import cuda_tool
+from tests.tools import run
 
 HERE = Path(__file__).parent
 

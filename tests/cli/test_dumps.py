@@ -10,9 +10,8 @@ import pytest
 
 from bench.modules import generated_module
 from ptx2amd.options import DUMPS
-from tests.harness.cuda import run
 from tests.samples import SAXPY, module
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ import pytest
 
 from corpus.programs import PROGRAMS
 from tests.harness import gpu
-from tests.harness.cuda import cuda_tool, run
+from tests.harness.cuda import cuda_tool
 from tests.harness.run import emulate, verify
+from tests.tools import run
 
 ROOT = Path(__file__).parents[2]
 

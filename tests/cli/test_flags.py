@@ -14,10 +14,9 @@ from ptx2amd import arch
 from ptx2amd.targets import TARGETS
 from tests.emulator import Device
 from tests.harness import Case, Launch, Out, nvcc
-from tests.harness.cuda import run
 from tests.harness.run import emulate, verify
 from tests.samples import HEADER, SAXPY, kernel, module
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 MIXED = (
     HEADER

@@ -10,10 +10,10 @@ import pytest
 from ptx2amd.inputs import MAX_FILE_BYTES
 from tests.emulator import Device
 from tests.harness import Case, Launch, Out
-from tests.harness.cuda import cuda_tool, run
+from tests.harness.cuda import cuda_tool
 from tests.harness.run import emulate, verify
 from tests.samples import HEADER, SAXPY, kernel, module
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 CLEAN = SAXPY.encode()
 ANY_BYTES = bytes(range(256)).replace(b"\n", b"")

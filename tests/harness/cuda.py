@@ -9,6 +9,8 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+from tests.tools import run
+
 
 @functools.cache
 def cuda_tool(name):
@@ -18,14 +20,6 @@ def cuda_tool(name):
     if path is None:
         raise FileNotFoundError(f"{name} is neither on PATH nor in {wheel}: run `make setup`")
     return path
-
-
-def run(command, **options):
-    """Runs a tool and returns its stdout. A failure raises, with what the tool said."""
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stderr}")
-    return done.stdout
 
 
 @functools.cache

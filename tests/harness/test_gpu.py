@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from tests.harness import Case, In, Launch, Out, check, gpu, reference
-from tests.harness.cuda import cuda_tool, run
+from tests.harness.cuda import cuda_tool
 from tests.harness.run import check_on_card, execute, verify
+from tests.tools import run
 
 PTX = """
 .version 8.0

@@ -15,7 +15,7 @@ import numpy as np
 
 from tests.emulator import TARGETS
 from tests.harness import Case, In, Launch, Out, check, nvcc
-from tests.harness.cuda import run
+from tests.tools import run
 
 THREADS = 40
 TYPES = [f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)]

@@ -11,6 +11,7 @@ from ptx2amd.ir import Mode
 from tests.harness import check, compile_case
 from tests.modeopt.patched import compile_patched
 from tests.modeopt.sketch import module_text, sketch_case
+from tests.tools import run
 
 LOOP = "A: {}; add.u32 i0, i0, 1; and.b32 i1, wave, 1; add.u32 i1, i1, 9; setp.lt.u32 p, i0, i1; @p bra A"
 RN, RZ = "add.rn.f32 x0, x0, x3", "mul.rz.f32 x0, x0, x4"
@@ -41,11 +42,11 @@ SKETCHES = {
 def test_executed_writes(arch, name):
     sketch, writes = SKETCHES[name]
     case = sketch_case(sketch, opt_level=1)  # which keeps the calls
-    run = check(case, arch)
+    executed = [stats.mode_writes for stats in check(case, arch).stats]
     if writes:
-        assert [stats.mode_writes for stats in run.stats] == writes
+        assert executed == writes
     elif arch in ("gfx90a", "gfx942"):  # where a write is dear
-        assert run.stats[0].mode_writes == 0
+        assert executed == [0]
 
 
 def test_no_conflict_needs_no_pin_and_no_solver(tmp_path):
@@ -72,9 +73,7 @@ def test_dumps():
     assert case.ptx.splitlines()[int(line.split()[0]) - 1].strip() == f"{RZ};" and "needs round32=rz" in line
     assert dumps["modes"].count("WRITE") == 2 and "cost: 4 instructions" in dumps["modes"]
     assert "Minimize" in dumps["lp"] and "write_" in dumps["lp"]
-    picture = subprocess.run(
-        ["dot", "-Tsvg"], input=dumps["cfg"], capture_output=True, text=True, check=True
-    ).stdout
+    picture = run(["dot", "-Tsvg"], input=dumps["cfg"])
     assert picture.count("set_mode") == 2 and "#d6e6f5" in picture and "#fde0b8" in picture
 
 

@@ -1,12 +1,11 @@
 """Builds C source for an emulated target, and for the host as the reference, and runs kernels."""
 
 import ctypes
-import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
 
-from tests.tools import find_tool
+from tests.tools import find_tool, run
 
 HERE = Path(__file__).parent
 
@@ -14,7 +13,7 @@ HERE = Path(__file__).parent
 def _clang(source, output, *flags):
     common = ["-include", HERE / "prelude.h", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-w"]
     command = [find_tool("clang"), *common, "-x", "c", "-", "-o", output, *flags]
-    subprocess.run(command, input=source.encode(), check=True)
+    run(command, input=source)
 
 
 @cache
@@ -24,7 +23,7 @@ def build_for_gpu(source, target, *flags):
         unlinked, linked = Path(folder, "kernel.o"), Path(folder, "kernel.hsaco")
         machine = ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-mcode-object-version=5", "-nogpulib"]
         _clang(source, unlinked, *machine, "-O2", "-c", *flags)
-        subprocess.run([find_tool("ld.lld"), "-shared", unlinked, "-o", linked], check=True)
+        run([find_tool("ld.lld"), "-shared", unlinked, "-o", linked])
         return linked.read_bytes()
 
 
