@@ -8,7 +8,7 @@ from corpus.native import build_native
 from corpus.programs import PROGRAMS
 from ptx2amd.result import describe_kernel
 from ptx2amd.targets import TARGETS
-from tests.harness.run import compile_case, emulate, verify
+from tests.harness import check_code, compile_case
 
 ARCHES = ("gfx1100", "gfx942")
 
@@ -24,8 +24,7 @@ class Counts:
 
 
 def count(program, case, code, arch):
-    run = emulate(case, code)
-    verify(case, run, f"{arch}, in {program.name}")
+    run = check_code(case, code, f"{arch}, in {program.name}")
     (stats,), (metadata,) = run.stats, run.device.kernels.values()
     kernel = describe_kernel(metadata, TARGETS[arch], 0)
     resources = kernel.vgprs, kernel.sgprs, kernel.occupancy, kernel.spills

@@ -6,7 +6,7 @@ import re
 from bench.measure import measure, print_table
 from bench.modules import Module
 from corpus.programs import PROGRAMS
-from tests.harness.run import emulate, verify
+from tests.harness import check_code
 from tests.tools import find_tool, run
 
 WITH_BARRIERS = ("matmul", "scan", "reduction", "bitonic_sort", "transpose")
@@ -44,8 +44,7 @@ def report(settings):
     for program in settings.select([PROGRAMS[name] for name in WITH_BARRIERS]):
         rows.append([program.name, "executed instructions"])
         for _, code in both_ways(settings, program.ptx):
-            verify(case := program.case(), result := emulate(case, code), program.name)
-            rows[-1].append(result.stats[0].instructions)
+            rows[-1].append(check_code(program.case(), code, program.name).stats[0].instructions)
     for module in settings.select(HUNGRY):
         texts = [text for text, _ in both_ways(settings, module.path)]
         spills = (sum(map(int, re.findall(r"\.vgpr_spill_count: (\d+)", text))) for text in texts)

@@ -9,8 +9,7 @@ from bench.measure import print_table, print_verdict
 from bench.wild import ROOT, packages
 from corpus.programs.python_kernels import matmul_launch
 from ptx2amd.targets import TARGETS
-from tests.harness import Case, compile_case
-from tests.harness.run import emulate, verify
+from tests.harness import Case, check_code, compile_case
 from tests.tools import run
 
 ARCHES = ("gfx1100", "gfx1201", "gfx942")
@@ -23,8 +22,7 @@ def one_round(code, tile, threads, shared):
     for depth in (96, 128):
         launch = matmul_launch(np.random.default_rng(0), np.float16, tile, depth)
         launch.block, launch.shared, launch.kernel = threads, shared, "matmul"
-        case = Case("", launch)
-        verify(case, result := emulate(case, code), "the matmul")
+        result = check_code(Case("", launch), code, "the matmul")
         (stats,) = result.stats
         matrix = sum(
             count for name, count in stats.by_opcode.items() if name.startswith(("v_wmma", "v_mfma"))

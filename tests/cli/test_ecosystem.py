@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from corpus.programs import PROGRAMS
-from tests.harness import gpu
+from tests.harness import check_code, gpu
 from tests.harness.cuda import cuda_tool
-from tests.harness.run import emulate, verify
 from tests.tools import run
 
 ROOT = Path(__file__).parents[2]
@@ -24,8 +23,7 @@ def test_the_examples_build_in_parallel_and_only_when_out_of_date(ptx2amd):
     make = ["make", "-C", folder, f"NVCC={cuda_tool('nvcc')}", f"PTX2AMD={ptx2amd.path}", "ARCH=gfx942"]
     run([*make, "clean"])
     run([*make, "-j4", "kernels", "host"])
-    case = PROGRAMS["saxpy"].case()
-    verify(case, emulate(case, (folder / "saxpy.hsaco").read_bytes()), "the emulator")
+    check_code(PROGRAMS["saxpy"].case(), (folder / "saxpy.hsaco").read_bytes())
 
     (folder / "scale.h").write_text("#define SCALE 5\n")
     rebuilt = run([*make, "-j4"])
@@ -59,7 +57,6 @@ def test_an_installed_copy_works_outside_the_checkout_and_writes_nothing_there(p
 
     ptx2amd.path = home / "bin/ptx2amd"
     code = ptx2amd.code("saxpy.ptx", "--dump-dir", "dumps", env={"PYTHONPATH": str(home)})
-    case = PROGRAMS["saxpy"].case()
-    verify(case, emulate(case, code), "the emulator")
+    check_code(PROGRAMS["saxpy"].case(), code)
     assert {path: path.stat().st_mtime_ns for path in home.rglob("*")} == before  # root ignores permissions
     run(["chmod", "-R", "u+w", home])

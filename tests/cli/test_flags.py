@@ -13,8 +13,7 @@ from corpus.programs import PROGRAMS
 from ptx2amd import arch
 from ptx2amd.targets import TARGETS
 from tests.emulator import Device
-from tests.harness import Case, Launch, Out, nvcc
-from tests.harness.run import emulate, verify
+from tests.harness import Case, Launch, Out, check_code, nvcc
 from tests.samples import HEADER, SAXPY, kernel, module
 from tests.tools import find_tool, run
 
@@ -28,8 +27,7 @@ MIXED = (
 
 
 def runs_right(code, name="saxpy"):
-    case = PROGRAMS[name].case()
-    verify(case, emulate(case, code), "the emulator")
+    check_code(PROGRAMS[name].case(), code)
 
 
 def test_success_is_silent_and_names_the_output_after_the_input(ptx2amd):
@@ -205,9 +203,7 @@ def test_skip_unsupported_names_each_kernel_left_out(ptx2amd):
     said = ptx2amd("mixed.ptx", "--skip-unsupported").stderr
     assert set(re.findall(r"warning: kernel '(\w+)' is left out", said)) == {"first", "second"}
     case = Case(MIXED, Launch([Out(np.uint32([7]))], kernel="good"))
-    finished = emulate(case, ptx2amd.read("mixed.hsaco"))
-    verify(case, finished, "the emulator")
-    assert list(finished.device.kernels) == ["good"]
+    assert list(check_code(case, ptx2amd.read("mixed.hsaco")).device.kernels) == ["good"]
 
 
 def test_skip_unsupported_does_not_excuse_wrong_ptx(ptx2amd):

@@ -9,9 +9,8 @@ import pytest
 
 from ptx2amd.inputs import MAX_FILE_BYTES
 from tests.emulator import Device
-from tests.harness import Case, Launch, Out
+from tests.harness import Case, Launch, Out, check_code
 from tests.harness.cuda import cuda_tool
-from tests.harness.run import emulate, verify
 from tests.samples import HEADER, SAXPY, kernel, module
 from tests.tools import find_tool, run
 
@@ -171,9 +170,7 @@ def test_a_file_past_the_limit_is_not_read_to_its_end(ptx2amd):
 )
 def test_long_chains_compile(ptx2amd, body, expected):
     case = Case(module(body), Launch([Out(np.uint32([expected]))]))
-    verify(
-        case, emulate(case, ptx2amd.code(ptx2amd.write("k.ptx", case.ptx), preexec_fn=capped)), "the emulator"
-    )
+    check_code(case, ptx2amd.code(ptx2amd.write("k.ptx", case.ptx), preexec_fn=capped))
 
 
 NAMES = ["$k", "%k", "_$a$b", "memcpy", "sqrtf", "v0", "s1", "exec", "null", "b0", "t1", "K" * 2000]

@@ -4,7 +4,7 @@ from tests.harness.case import Buffer, Case, In, Launch, Out
 from tests.harness.compare import Tolerance, any_nan, bits, exact
 from tests.harness.cuda import nvcc, ptxas_errors
 from tests.harness.forms import Form, forms_case
-from tests.harness.run import check, compile_case
+from tests.harness.run import check, check_code, compile_case
 from tests.harness.values import edge_values, operands, random_values
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "any_nan",
     "bits",
     "check",
+    "check_code",
     "compile_case",
     "edge_values",
     "exact",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+import ptx2amd
 from tests.emulator import Device
 from tests.harness import gpu, reference
 from tests.harness.case import Buffer
@@ -25,8 +26,6 @@ def compile_case(case, arch):
 
 @functools.lru_cache(maxsize=32)
 def _compile(texts, arch, options):
-    import ptx2amd
-
     # One job, as the test runner already uses every core.
     return ptx2amd.compile(list(texts), arch=arch, **{"jobs": 1, **dict(options)})
 
@@ -60,8 +59,8 @@ def triple(size):
     return (*np.atleast_1d(size).tolist(), 1, 1)[:3]
 
 
-def emulate(case, code, order="forward"):
-    return execute(case, Device(code), order=order)
+def emulate(case, code, order="forward", perturb=None):
+    return execute(case, Device(code, perturb), order=order)
 
 
 def verify(case, run, where, references=None):
@@ -75,14 +74,21 @@ def verify(case, run, where, references=None):
         raise AssertionError("\n".join([f"wrong result on {where}", *report]))
 
 
+def check_code(case, code, where="the emulator", order="forward", perturb=None):
+    """Emulates a case on a given code object, fails if a result is wrong, and returns the Run."""
+    __tracebackhide__ = True
+    run = emulate(case, code, order, perturb)
+    verify(case, run, where)
+    return run
+
+
 def check(case, target, order="forward"):
     """Compiles and runs a case, fails if a result is wrong, and returns the Run.
     `order` is that in which the emulator runs waves: "forward", "reverse", or a seed."""
     __tracebackhide__ = True
     if target in gpu.RUNTIMES:
         return check_on_card(case, gpu.find(target))
-    run = emulate(case, compile_case(case, target).code, order)
-    verify(case, run, f"{target} (order {order})")
+    run = check_code(case, compile_case(case, target).code, f"{target} (order {order})", order)
     if recording := reference.load(case):
         verify(case, run, f"{target}, against what the {recording.card} gave", recording.outputs)
     return run

@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import Case, In, Launch, Out, check, gpu, reference
 from tests.harness.cuda import cuda_tool
-from tests.harness.run import check_on_card, execute, verify
+from tests.harness.run import check_on_card
 from tests.tools import run
 
 PTX = """
@@ -48,11 +48,10 @@ def test_cuda_runs_a_case(library, cooperative):
 
 
 @pytest.mark.parametrize("cooperative", [False, True])
-def test_hip_runs_a_case(library, cooperative):
-    card, case = gpu.Hip(library), add_case(cooperative=cooperative)
+def test_hip_runs_our_code_object(library, cooperative):
+    card = gpu.Hip(library)
     assert card.arch == "gfx90a"
-    with card.load(b"\x7fELF") as device:
-        verify(case, execute(case, device), card.name)
+    check_on_card(add_case(cooperative=cooperative), card)
 
 
 def test_a_wrong_result_names_the_card_and_the_element(library):
@@ -80,10 +79,6 @@ def test_a_recording_holds_the_card_and_its_outputs(library, tmp_path, monkeypat
     assert recording.card == "Mock GPU"
     assert recording.outputs[2].tolist() == list(range(12, 52))
     assert reference.load(add_case(shared=4)) is None
-
-
-def test_hip_is_given_our_code_object(library):
-    check_on_card(add_case(), gpu.Hip(library))
 
 
 def test_an_emulated_run_is_compared_with_the_recording(tmp_path, monkeypatch):

@@ -7,8 +7,7 @@ import re
 
 import numpy as np
 
-from tests.harness import Form, check, compile_case, forms_case, operands
-from tests.harness.run import emulate, verify
+from tests.harness import Form, check, check_code, compile_case, forms_case, operands
 from tests.instructions.integers import by_row, clamp, limits, part
 
 INTEGERS = ["u16", "u32", "u64", "s16", "s32", "s64"]
@@ -129,13 +128,10 @@ def test_dividing_by_zero_gives_some_value(target):
 def test_dot_products_without_dot_instructions():
     """gfx1010 has none. The emulator runs its code as gfx1030's, which encodes all of this the same way."""
     case = forms_case([next(dot_products(*pair)) for pair in itertools.product(WORDS, WORDS)])
-    code, machine = (
-        bytearray(compile_case(case, "gfx1010").code),
-        48,
-    )  # the low byte of the ELF header's flags
+    code = bytearray(compile_case(case, "gfx1010").code)
+    machine = 48  # the low byte of the ELF header's flags
     code[machine] = compile_case(case, "gfx1030").code[machine]
-    run = emulate(case, bytes(code))
-    verify(case, run, "gfx1010")
+    run = check_code(case, code, "gfx1010")
     assert not any("dot" in name for name in run.stats[0].by_opcode)
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from corpus.native import build_native
 from corpus.program import SOURCES
-from tests.harness import Buffer, Case, In, Launch, Out, check, nvcc, ptxas_errors
-from tests.harness.run import emulate, verify
+from tests.harness import Buffer, Case, In, Launch, Out, check, check_code, nvcc, ptxas_errors
 from tests.instructions.kernels import instructions, kernel
 from tests.warps.reference import FULL, outcome, source_lane
 
@@ -192,6 +191,5 @@ def test_a_butterfly_sum_is_no_longer_than_hip_s(arch, tmp_path):
     )
     x = np.arange(64, dtype="f4")
     case = Case(nvcc(source.read_text()), Launch([Buffer(x, x.reshape(2, 32).sum(1).repeat(32))], block=64))
-    native = emulate(case, build_native(source, arch))
-    verify(case, native, "the native build")
+    native = check_code(case, build_native(source, arch), "the native build")
     assert check(case, arch).stats[0].instructions <= native.stats[0].instructions

@@ -8,10 +8,9 @@ import math
 import numpy as np
 import pytest
 
-from tests.emulator import Device
 from tests.harness import Buffer, Case, In, Launch, compile_case, operands, ptxas_errors
 from tests.harness.compare import unit_in_last_place, widen
-from tests.harness.run import execute
+from tests.harness.run import emulate
 from tests.harness.values import element, to_bits
 from tests.instructions.floating.declared import declared
 from tests.instructions.floating.formats import FORMATS
@@ -108,7 +107,7 @@ def approximate_case():
 @np.errstate(all="ignore")
 def test_bounds_and_special_cases(arch, perturb):
     case = approximate_case()
-    outputs = execute(case, Device(compile_case(case, arch).code, perturb)).outputs
+    outputs = emulate(case, compile_case(case, arch).code, perturb=perturb).outputs
     report = []
     for spelling, launch in zip(SPELLINGS, case.launches, strict=True):
         got, columns = outputs[launch.args[0]], [buffer.initial for buffer in launch.args[1:]]
