@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness import Buffer, Case, Form, In, Launch, Out, check, forms_case, operands, random_values
 from tests.harness.values import element
-from tests.instructions.kernels import instructions, kernel
+from tests.instructions.kernels import instructions, kernel, kernels
 
 CELLS = ".global .align 16 .b8 in_global[32768]; .shared .align 16 .b8 in_shared[1024];"
 # The modifier, and how the address of the thread's cell is made.
@@ -129,7 +129,7 @@ def test_vectors(target):
     shapes = [("add", "f32", 2), ("add", "f32", 4)]
     for operation, t in itertools.product(functions, ["f16", "bf16"]):
         shapes += [(operation, t, n) for n in (2, 4, 8)] + [(operation, f"{t}x2", n) for n in (2, 4)]
-    texts, launches = [], []
+    bodies, launches = {}, []
     for index, (operation, t, n) in enumerate(shapes):
         name, bits = ("%h", 16) if t in ("f16", "bf16") else ("%r", 32)
         x, old = ("{" + ", ".join(f"{name}{first + i}" for i in range(n)) + "}" for first in (0, 8))
@@ -140,11 +140,11 @@ def test_vectors(target):
         body = f"""{at}; ld.global.v{n}.b{bits} {x}, [values];
             atom.acq_rel.gpu.{modifiers} {old}, [cells], {x};
             red.global.{modifiers} [cells], {x}; st.global.v{n}.b{bits} [out], {old};"""
-        texts.append(kernel(body, "cells, values, out", name=f"k{index}", header=not index))
+        bodies[f"k{index}"] = body
         cells, values = (random_values(t, 64 * n, seed)[32 * n :] for seed in (index, 99))
         twice = functions[operation](functions[operation](cells, values), values)
         launches.append(Launch([Buffer(cells, twice), In(values), Out(cells)], kernel=f"k{index}"))
-    check(Case("".join(texts), launches), target)
+    check(Case(kernels(bodies, "cells, values, out"), launches), target)
 
 
 def test_128_bits(target):
@@ -221,13 +221,13 @@ NATIVE = {
 
 
 def test_native_instructions_are_used(arch):
-    texts = []
+    bodies = {}
     for index, spelling in enumerate(NATIVE):
         x, bits = ("%d1", 64) if spelling.endswith("64") else ("%r1", 32)
         body = f"""mad.wide.u32 out, t, 16, out; ld.global.b{bits} {x}, [out]; ld.global.u64 %d0, [out+8];
             atom.{spelling} {x}, [%d0], {"0f3F800000" if spelling.endswith("f32") else x};
             st.global.b{bits} [out], {x};"""
-        texts.append(kernel(body, name=f"k{index}", header=not index))
-    code = instructions("".join(texts), arch)
+        bodies[f"k{index}"] = body
+    code = instructions(kernels(bodies), arch)
     loops = [name for index, name in enumerate(NATIVE) if any("branch" in line for line in code[f"k{index}"])]
     assert loops == [name for name, targets in NATIVE.items() if arch not in targets]

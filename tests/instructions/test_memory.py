@@ -9,7 +9,7 @@ import pytest
 import ptx2amd
 from tests.harness import Buffer, Case, In, Launch, Out, check, ptxas_errors
 from tests.harness.case import UNWRITTEN
-from tests.instructions.kernels import THREADS, kernel
+from tests.instructions.kernels import THREADS, kernel, kernels
 
 TYPES = "b8 b16 b32 b64 b128 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64".split()  # noqa: SIM905
 DATA = np.random.default_rng(0).integers(0, 256, (32, 32), np.uint8)  # 32 bytes for each thread
@@ -80,14 +80,14 @@ def copy_case():
         cvta.shared.u64 generic_shared, shared; cvta.local.u64 generic_local, local;"""
     for name in ("shared", "local", "generic_shared", "generic_local"):
         start += f"xor.b64 {name}_too, {name}, %d1;"
-    every, texts, launches = list(copies()), [], []
+    every, bodies, launches = list(copies()), {}, []
     for index, first in enumerate(range(0, len(every), 32)):
         statements, sizes = zip(*every[first : first + 32], strict=True)
-        body = start + "".join(f"{each} add.u64 out, out, 1024;\n" for each in statements)
-        texts.append(kernel(body, "in, out, .param .u64 zero", STAGING * (not index), f"k{index}", not index))
+        bodies[f"k{index}"] = start + "".join(f"{each} add.u64 out, out, 1024;\n" for each in statements)
         expected = np.array([np.where(np.arange(32) < size, DATA, UNWRITTEN) for size in sizes], np.uint8)
         launches.append(Launch([In(DATA), Out(expected), np.uint64(0)], kernel=f"k{index}"))
-    return Case("".join(texts), launches, variables={"in_const": In(DATA)})
+    ptx = kernels(bodies, "in, out, .param .u64 zero", STAGING)
+    return Case(ptx, launches, variables={"in_const": In(DATA)})
 
 
 def test_every_type_and_vector_in_every_space(target):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.harness import Buffer, Case, In, Launch, Out, check, nvcc
-from tests.instructions.kernels import instructions, kernel
+from tests.instructions.kernels import instructions, kernel, kernels
 
 # For cta, gpu and sys: the cache bits of a load and of a store, what a release writes back, and what an
 # acquire invalidates. Then the bits of a streaming load and store.
@@ -93,13 +93,13 @@ def memory_operations(lines):
 
 
 def test_cache_bits_and_fences(arch):
-    expected, texts = dict(expectations(CACHES[arch])), []
+    expected, bodies = dict(expectations(CACHES[arch])), {}
     for index, spelling in enumerate(expected):
         operands = (WIDE_OPERANDS if ".v4" in spelling else OPERANDS).get(spelling.partition(".")[0], "")
         body = f"""mad.wide.u32 %d0, t, 16, out; st.global.u8 [%d0+512], t; {spelling} {operands};
             shr.u32 %r5, %r1, 20; add.u32 %r5, %r5, %r1; st.global.u8 [%d0+1024], %r5;"""
-        texts.append(kernel(body, name=f"k{index}", header=not index))
-    code = instructions("".join(texts), arch)
+        bodies[f"k{index}"] = body
+    code = instructions(kernels(bodies), arch)
     for index, (spelling, operations) in enumerate(expected.items()):
         lines = code[f"k{index}"]
         if ".v4" in spelling and arch == "gfx1100":  # where a volatile access also skips the last-level cache

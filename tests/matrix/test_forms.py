@@ -12,7 +12,7 @@ import pytest
 import ptx2amd.lower.instructions  # noqa: F401
 from ptx2amd.lower.forms import FORMS
 from tests.harness import Case, In, Launch, Out, check, ptxas_errors
-from tests.instructions.kernels import kernel
+from tests.instructions.kernels import kernels
 from tests.matrix.fragments import BITS, fragment, packed, product, quad_pair_fragment, random_matrix
 
 WARPS = 3
@@ -43,10 +43,10 @@ def registers(name, kind, size):
     return f".reg .b{8 * step} {', '.join(names)};", "{" + ", ".join(names) + "}", names, step
 
 
-def module(kernels):
-    texts = [kernel(body, "d, a, b, c", name=f"k{n}", header=not n) for n, (body, _) in enumerate(kernels)]
-    launches = [Launch(args, block=32 * WARPS, kernel=f"k{n}") for n, (_, args) in enumerate(kernels)]
-    return Case("".join(texts), launches)
+def module(bodies_and_args):
+    bodies = {f"k{n}": body for n, (body, _) in enumerate(bodies_and_args)}
+    launches = [Launch(args, block=32 * WARPS, kernel=f"k{n}") for n, (_, args) in enumerate(bodies_and_args)]
+    return Case(kernels(bodies, "d, a, b, c"), launches)
 
 
 def mma_kernel(spelling):
@@ -129,7 +129,7 @@ def wmma_case():
 
 def moves_case():
     """Each kernel stores matrices at shuffled rows in one way, and loads them in another."""
-    rng, kernels = np.random.default_rng(0), []
+    rng, moves = np.random.default_rng(0), []
     for count, stored, loaded in [(n, s, l) for n in (1, 2, 4) for s in (0, 1) for l in (0, 1)]:  # noqa: E741
         matrices = rng.integers(0, 1 << 16, (WARPS, count, 8, 8), np.uint16)
         rows = 16 * rng.permutation(32 * WARPS).astype("u4")
@@ -147,8 +147,8 @@ def moves_case():
             bar.warp.sync -1;
             ldmatrix.sync.aligned.m8n8.x{count}{".trans" * loaded}.b16 {names}, [%d0];
             movmatrix.sync.aligned.m8n8.trans.b16 %r0, %r0; st.global{vector}.b32 [d], {names};"""
-        kernels.append((body, [Out(expected), In(given), In(rows), np.uint64(0)]))
-    return module(kernels)
+        moves.append((body, [Out(expected), In(given), In(rows), np.uint64(0)]))
+    return module(moves)
 
 
 @pytest.mark.parametrize("case", [mma_case, wmma_case, moves_case])

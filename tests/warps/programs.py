@@ -12,7 +12,7 @@ import numpy as np
 
 from tests.emulator import TARGETS
 from tests.harness import Buffer, Case, Launch, Out, check
-from tests.instructions.kernels import kernel
+from tests.instructions.kernels import kernels
 from tests.warps.reference import BARRIER, FULL, Meet, run_block
 
 FLAGS = 8
@@ -181,7 +181,7 @@ def _thread(program, number, memory):
 
 
 def random_case(first, count, **options):
-    texts, launches = [], []
+    bodies, launches = {}, []
     for seed in range(first, first + count):
         threads = (64, 96)[seed % 2]
         program, memory = Generator(seed, threads).body(BLOCK, 3, False), {"total": 0}
@@ -190,11 +190,11 @@ def random_case(first, count, **options):
             mov.b32 y, t;
             and.b32 tile, t, 24; shl.b32 tile, 255, tile;\n{program.text}
             xor.b32 x, x, y; mad.wide.u32 out, t, 4, out; st.global.u32 [out], x;"""
-        texts.append(kernel(body, "out, total, flags, .param .u32 zero", name=f"k{seed}", header=not texts))
+        bodies[f"k{seed}"] = body
         total = Buffer(np.zeros(2, "u4"), np.array([memory["total"] & FULL, 0], "u4"))
         args = [Out(np.array(results, "u4")), total, Buffer(np.zeros(FLAGS, "u4")), np.uint32(0)]
         launches.append(Launch(args, block=threads, kernel=f"k{seed}"))
-    return Case("".join(texts), launches, options=options)
+    return Case(kernels(bodies, "out, total, flags, .param .u32 zero"), launches, options=options)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import pytest
 import ptx2amd
 from tests.emulator import TARGETS, EmulatorError
 from tests.harness import Buffer, Case, Launch, Out, check, compile_case, ptxas_errors
-from tests.instructions.kernels import kernel
+from tests.instructions.kernels import kernel, kernels
 from tests.warps.programs import random_case
 
 ORDERS = ["forward", "reverse", 5]
@@ -188,15 +188,12 @@ KERNELS = {
 
 
 def kernels_case(**options):
-    texts = [
-        kernel(CELLS + body + STORE, name=f"k{n}", header=not n)
-        for n, (body, _) in enumerate(KERNELS.values())
-    ]
+    bodies = {f"k{n}": CELLS + body + STORE for n, (body, _) in enumerate(KERNELS.values())}
     launches = [
         Launch([Out(expected, "u4")], block=128, kernel=f"k{n}")
         for n, (_, expected) in enumerate(KERNELS.values())
     ]
-    return Case("".join(texts), launches, options=options)
+    return Case(kernels(bodies), launches, options=options)
 
 
 @pytest.mark.parametrize("order", ORDERS)

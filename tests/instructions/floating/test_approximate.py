@@ -14,7 +14,7 @@ from tests.harness.run import emulate
 from tests.harness.values import element, to_bits
 from tests.instructions.floating.declared import declared
 from tests.instructions.floating.formats import FORMATS
-from tests.instructions.kernels import kernel
+from tests.instructions.kernels import kernels
 
 ROWS = 2048
 FUNCTIONS = {
@@ -86,7 +86,7 @@ def faults(spelling, columns, got):
 
 
 def approximate_case():
-    texts, launches = [], []
+    bodies, launches = {}, []
     for spelling in SPELLINGS:
         columns = inputs(spelling)
         size = columns[0].itemsize * (1 + spelling.endswith("x2"))
@@ -97,10 +97,10 @@ def approximate_case():
         body += f"{spelling} {', '.join(f'{register}{n}' for n in range(len(columns) + 1))};"
         body += f"add.u64 out, out, %d9; st.global.b{8 * size} [out], {register}0;"
         name = spelling.replace(".", "_")
-        texts.append(kernel(body, ", ".join(["out", *"ab"[: len(columns)]]), name=name, header=not texts))
-        args = [Buffer(np.zeros_like(columns[0])), *map(In, columns)]
+        bodies[name] = body
+        args = [Buffer(np.zeros_like(columns[0])), In(columns[0]), In(columns[-1])]
         launches.append(Launch(args, columns[0].nbytes // size // 256, 256, name))
-    return Case("".join(texts), launches)
+    return Case(kernels(bodies, "out, a, b"), launches)
 
 
 @pytest.mark.parametrize("perturb", [None, 1])
@@ -110,7 +110,7 @@ def test_bounds_and_special_cases(arch, perturb):
     outputs = emulate(case, compile_case(case, arch).code, perturb=perturb).outputs
     report = []
     for spelling, launch in zip(SPELLINGS, case.launches, strict=True):
-        got, columns = outputs[launch.args[0]], [buffer.initial for buffer in launch.args[1:]]
+        got, columns = outputs[launch.args[0]], inputs(spelling)
         wrong = faults(spelling, columns, got)
         report += [
             f"{spelling}: {len(wrong)} wrong, as {[c[row] for c in columns]} -> {got[row]}"

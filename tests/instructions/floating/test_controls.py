@@ -5,7 +5,7 @@ import pytest
 
 import ptx2amd
 from tests.harness import Case, Form, In, Launch, Out, any_nan, check, forms_case, operands
-from tests.instructions.kernels import instructions, kernel
+from tests.instructions.kernels import instructions, kernel, kernels
 
 
 def fusing_case(kind, first, second, fuses, **options):
@@ -42,11 +42,8 @@ LIBERTIES = {
 @pytest.mark.parametrize("flags", LIBERTIES)
 def test_a_rule_applies_to_its_kernel_and_type(flags):
     text, x, loose, strict = LIBERTIES[flags]
-    body = "ld.global.f32 %f1, [in]; {} st.global.f32 [out], %f0;"
-    bodies = {"fast": text, "other": text, "double": text}
-    ptx = "".join(
-        kernel(body.format(each), "in, out", name=k, header=k == "fast") for k, each in bodies.items()
-    )
+    body = f"ld.global.f32 %f1, [in]; {text} st.global.f32 [out], %f0;"
+    bodies = dict.fromkeys(["fast", "other", "double"], body)
     launches = [
         Launch(
             [In(np.array([x], "f4")), Out(np.array([loose if name == "fast" else strict], "f4"))], kernel=name
@@ -54,7 +51,7 @@ def test_a_rule_applies_to_its_kernel_and_type(flags):
         for name in bodies
     ]
     rules = (f"fast:f32={flags}", f"double:f64={flags}")
-    check(Case(ptx, launches, compare=any_nan, options={"fast_math": rules}), "gfx1100")
+    check(Case(kernels(bodies, "in, out"), launches, any_nan, options={"fast_math": rules}), "gfx1100")
 
 
 def flags_of(text, *rules):
