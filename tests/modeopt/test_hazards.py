@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import Buffer, Case, Launch, check
 from tests.instructions.kernels import kernel
-from tests.modeopt.patched import GUARDS, remove_guard, wrong_kernels
+from tests.modeopt.guards import GUARDS, remove_guard, wrong_kernels
 from tests.modeopt.sketch import sketch_case
 
 DIVERGE = "and.b32 i7, lane, 1; setp.eq.u32 p, i7, 0"

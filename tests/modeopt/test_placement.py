@@ -9,7 +9,7 @@ import pytest
 from ptx2amd import CompileError
 from ptx2amd.ir import Mode
 from tests.harness import check, compile_case
-from tests.modeopt.patched import compile_patched
+from tests.harness.patched import compile_patched
 from tests.modeopt.sketch import module_text, sketch_case
 from tests.tools import run
 

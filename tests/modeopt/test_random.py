@@ -4,7 +4,7 @@ import pytest
 
 from tests.emulator import TARGETS
 from tests.harness import check, ptxas_errors
-from tests.modeopt.patched import remove_guard, wrong_kernels
+from tests.modeopt.guards import remove_guard, wrong_kernels
 from tests.modeopt.soak import BATCH, batch_case
 
 OPTIONS = [{}, {}, {}, {"opt_level": 1}, {"opt_level": 0}, {"greedy_modes": True}]

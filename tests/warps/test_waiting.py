@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import ptx2amd
-from tests.emulator import TARGETS, EmulatorError
-from tests.harness import Buffer, Case, Launch, Out, check, compile_case, ptxas_errors
+from tests.emulator import TARGETS, Deadlock
+from tests.harness import Buffer, Case, Launch, Out, check, check_code, compile_case, ptxas_errors
+from tests.harness.patched import compile_patched
 from tests.instructions.kernels import kernel, kernels
 from tests.warps.programs import random_case
 
@@ -22,12 +23,12 @@ def test_random_programs_are_valid_ptx():
     assert ptxas_errors(random_case(0, 12).ptx) == ""
 
 
-def test_random_programs_need_the_scheduler():
-    """With no change of the kernels' shape, which a member mask of zero asks for, they must go wrong."""
+def test_random_programs_need_the_scheduler(monkeypatch):
+    monkeypatch.setattr("ptx2amd.warps.interleaving.interleave_where_needed", lambda *_: None)
     case = random_case(0, 12)
-    case.ptx = case.ptx.replace("-1;", "0;")
-    with pytest.raises((AssertionError, EmulatorError)):
-        check(case, "gfx1100")
+    code = compile_patched(case.ptx).code
+    with pytest.raises((AssertionError, Deadlock)):
+        check_code(case, code)
 
 
 T = np.arange(128)

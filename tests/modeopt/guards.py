@@ -1,8 +1,6 @@
-"""Compiles in children of the test's own process, which inherit whatever it has patched."""
+"""Takes a guard out of the compiler, to show that the tests would notice."""
 
-from ptx2amd import Options
-from ptx2amd.driver import compile_sources
-from ptx2amd.inputs import load_sources
+from tests.harness.patched import compile_patched
 from tests.harness.run import emulate
 
 # What keeps a placement right, and the function that does it.
@@ -15,10 +13,6 @@ GUARDS = {
 
 def remove_guard(monkeypatch, guard):
     monkeypatch.setattr(GUARDS[guard], lambda *_: None)
-
-
-def compile_patched(ptx, **options):
-    return compile_sources(load_sources([("test.ptx", ptx.encode())]), Options("gfx1100", jobs=1, **options))
 
 
 def wrong_kernels(case):
