@@ -24,6 +24,12 @@ def target(request):
     return request.param
 
 
+@pytest.fixture
+def target_number(target):
+    """For giving each emulated GPU its own random programs. A real one gets the first's."""
+    return TARGETS.index(target) if target in TARGETS else 0
+
+
 @pytest.fixture(params=TARGETS)
 def arch(request):
     """Each emulated GPU, for tests that look at machine code or at the emulator's counts."""

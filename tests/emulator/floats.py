@@ -49,6 +49,11 @@ def is_signalling(x):
     return np.isnan(x) & (bits_of(x) & quiet_bit(x) == 0)
 
 
+def widen_bfloats(x):
+    """The f32 values of the bf16 ones whose bits `x` holds."""
+    return (x.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
 def narrow(wide, dtype, rounding):
     """Rounds f64 values to a narrower type."""
     nearest = wide.astype(dtype)

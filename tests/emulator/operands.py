@@ -60,8 +60,11 @@ def sgpr_index(text):
     return int(match[2] or match[4]) + (TTMP if match[1] == "ttmp" else 0)
 
 
-def vgpr_offset(ins, text):
-    """The byte at which a VGPR or AGPR operand starts in a lane's registers."""
+def vgpr_offset(ins, text, byte=0):
+    """Where the given byte of a VGPR or AGPR operand lies in a lane's registers.
+
+    The text (v0.h) and `byte` may both name the high half, which then counts once.
+    """
     if not is_vgpr(text):
         raise UnknownInstruction(f"unknown vector operand {text}")
     file, single, half, first, last = _REGISTER.fullmatch(text).groups()
@@ -69,7 +72,7 @@ def vgpr_offset(ins, text):
     start, end = (kernel.first_agpr, kernel.vgprs) if file == "a" else (0, kernel.first_agpr)
     if start + int(single or last) >= end:
         raise EmulatorError(f"{text} is beyond the {end - start} registers that the descriptor allocates")
-    return 4 * (start + int(single or first)) + 2 * (half == ".h")
+    return 4 * (start + int(single or first)) + (byte | 2 * (half == ".h"))
 
 
 def _constant(text, kind):
@@ -135,7 +138,7 @@ def vector_reader(ins, text, kind, byte=0, constant_kind=None):
     """Reads any operand into lanes, from the given byte of it on."""
     dtype, lanes = DTYPES[kind], ins.target.lanes
     if is_vgpr(text):
-        offset = vgpr_offset(ins, text) | byte if byte < 4 else vgpr_offset(ins, text) + byte
+        offset = vgpr_offset(ins, text, byte)
         return lambda w: w.v[dtype][offset]
     read = scalar_reader(text, constant_kind or ("u64" if byte >= 4 else kind))
     if is_constant(text):
@@ -147,7 +150,7 @@ def vector_reader(ins, text, kind, byte=0, constant_kind=None):
 def vector_writer(ins, text, kind, byte=0):
     """Writes the lanes that `where` selects. Integers of another type wrap."""
     dtype = DTYPES[kind]
-    offset = vgpr_offset(ins, text) | byte if byte < 4 else vgpr_offset(ins, text) + byte
+    offset = vgpr_offset(ins, text, byte)
     return lambda w, values, where: np.copyto(w.v[dtype][offset], values, "unsafe", where)
 
 

@@ -3,10 +3,13 @@
 from tests.harness import Form, operands
 
 
+def input_kinds(types):
+    return [each.rpartition(":")[2] for each in types.partition("=")[2].split()]
+
+
 def by_row(text, types, function, literals=True):
     """A form on edge and random values. `function` gives one row's results, which wrap to their types."""
-    kinds = " ".join(each.rpartition(":")[2] for each in types.partition("=")[2].split())
-    inputs = operands(kinds, edges=448, random=64)
+    inputs = operands(" ".join(input_kinds(types)), edges=448, random=64)
     return Form(text, types, inputs, function, literals=None if literals else "")
 
 

@@ -6,7 +6,7 @@ import operator
 import numpy as np
 
 from tests.harness import Form, check, forms_case, operands, random_values
-from tests.instructions.integers import by_row
+from tests.instructions.integers import by_row, input_kinds
 
 POSITIONS = [0, 1, 5, 16, 31, 32, 33, 63, 64, 65, 200, 255, 256, 259, 2**32 - 1]
 
@@ -21,7 +21,7 @@ def from_bits(bits):
 
 def with_positions(text, types, function, count):
     """A form whose last `count` operands are bit positions or lengths."""
-    values = [each.rpartition(":")[2] for each in types.partition("=")[2].split()][:-count]
+    values = input_kinds(types)[:-count]
     positions = [grid.ravel() for grid in np.meshgrid(*[POSITIONS] * count)]
     random = np.random.default_rng(1)
     positions = [np.concatenate([np.resize(each, 450), random.integers(0, 40, 62)]) for each in positions]

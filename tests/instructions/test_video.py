@@ -11,6 +11,7 @@ import ptx2amd
 from tests.harness import Form, check, forms_case, operands, ptxas_errors
 from tests.instructions.integers import clamp, part
 
+TESTS = ["eq", "ne", "lt", "le", "gt", "ge"]
 OPERATIONS = {
     "add": operator.add,
     "sub": operator.sub,
@@ -18,9 +19,8 @@ OPERATIONS = {
     "min": min,
     "max": max,
     "avrg": lambda a, b: a + b + (a + b >= 0) >> 1,
-    **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
+    **{name: getattr(operator, name) for name in TESTS},
 }
-TESTS = ["eq", "ne", "lt", "le", "gt", "ge"]
 SELECTORS = ["", "", "", ".b0", ".b1", ".b2", ".b3", ".h0", ".h1"]
 WIDTHS = {"b": 8, "h": 16}
 TYPES = "b32 = b32 b32 b32"

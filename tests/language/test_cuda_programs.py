@@ -2,12 +2,10 @@
 
 import pytest
 
-from tests.emulator import TARGETS
 from tests.harness import check
 from tests.language.cuda_programs import random_case
 
 
 @pytest.mark.parametrize("flag", ["-O3", "-G"])
-def test_random_programs(target, flag):
-    place = list(TARGETS).index(target) if target in TARGETS else 0
-    check(random_case(range(3 * place, 3 * place + 3), flag), target)
+def test_random_programs(target, target_number, flag):
+    check(random_case(range(3 * target_number, 3 * target_number + 3), flag), target)

@@ -27,6 +27,10 @@ def launch(kernel, result, grid=4, block=128, b=B, **options):
     )
 
 
+def matrix_instructions(by_opcode):
+    return sum(count for name, count in by_opcode.items() if name.startswith(("v_wmma", "v_mfma")))
+
+
 def test_kernels(target):
     row, k = np.ogrid[:64, :64]
     uneven = 2 * (A * (k // 16 <= row // 16) * ~((row >= 48) & (k // 16 == 1))) @ B + 1
@@ -41,10 +45,7 @@ def test_kernels(target):
     ]
     run = check(Case(ptx(), launches), target)
     if target in ("gfx1100", "gfx1201", "gfx90a", "gfx942"):
-        counts = [
-            sum(n for name, n in stats.by_opcode.items() if "wmma" in name or "mfma" in name)
-            for stats in run.stats
-        ]
+        counts = [matrix_instructions(stats.by_opcode) for stats in run.stats]
         assert counts[0] == counts[4] == 64
 
 
@@ -55,5 +56,5 @@ def test_the_main_loop_moves_no_sums(arch):
         return check(Case(PROGRAMS["triton_matmul_f16"].ptx.read_text(), launch), arch).stats[0].by_opcode
 
     one_round = counts(128) - counts(96)
-    assert sum(n for name, n in one_round.items() if "wmma" in name or "mfma" in name) == 2 * 4 * 4 * 2
+    assert matrix_instructions(one_round) == 2 * 4 * 4 * 2
     assert not [name for name in one_round if "bpermute" in name or "readlane" in name]

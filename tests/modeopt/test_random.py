@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.emulator import TARGETS
 from tests.harness import check, ptxas_errors
 from tests.modeopt.guards import remove_guard, wrong_kernels
 from tests.modeopt.soak import BATCH, batch_case
@@ -11,10 +10,9 @@ OPTIONS = [{}, {}, {}, {"opt_level": 1}, {"opt_level": 0}, {"greedy_modes": True
 
 
 @pytest.mark.parametrize("number", range(len(OPTIONS)))
-def test_random_programs(target, number):
+def test_random_programs(target, target_number, number):
     """Each target has its own programs: 600 in all."""
-    place = list(TARGETS).index(target) if target in TARGETS else 0
-    case = batch_case((place * len(OPTIONS) + number) * BATCH, **OPTIONS[number])
+    case = batch_case((target_number * len(OPTIONS) + number) * BATCH, **OPTIONS[number])
     assert sum(launch.args[1].expected.mask.mean() for launch in case.launches) < BATCH / 5
     check(case, target)
 

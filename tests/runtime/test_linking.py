@@ -6,8 +6,7 @@ import pytest
 import ptx2amd
 from tests.harness import Case, Launch, Out, check, nvcc
 from tests.instructions.kernels import THREADS, kernel
-
-HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
+from tests.samples import HEADER
 
 
 def test_relocatable_cuda(target):

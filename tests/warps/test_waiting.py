@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ptx2amd
-from tests.emulator import TARGETS, Deadlock
+from tests.emulator import Deadlock
 from tests.harness import Buffer, Case, Launch, Out, check, check_code, compile_case, ptxas_errors
 from tests.harness.patched import compile_patched
 from tests.instructions.kernels import kernel, kernels
@@ -14,9 +14,8 @@ ORDERS = ["forward", "reverse", 5]
 
 
 @pytest.mark.parametrize("order", ORDERS)
-def test_random_programs(target, order):
-    place = list(TARGETS).index(target) if target in TARGETS else 0
-    check(random_case(18 * place + 6 * ORDERS.index(order), 6), target, order)
+def test_random_programs(target, target_number, order):
+    check(random_case(18 * target_number + 6 * ORDERS.index(order), 6), target, order)
 
 
 def test_random_programs_are_valid_ptx():

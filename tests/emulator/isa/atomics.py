@@ -16,7 +16,7 @@ from .registry import family, look_up
 
 
 def _add_bfloats(old, data):
-    a, b = ((x.astype(np.uint32) << 16).view(np.float32) for x in (old, data))
+    a, b = map(floats.widen_bfloats, (old, data))
     total = (a + b).view(np.uint32)  # f32 has over twice the precision, so rounding twice is harmless
     return np.where(np.isnan(a + b), 0x7FC0, total + 0x7FFF + (total >> 16 & 1) >> 16).astype(np.uint16)
 

@@ -20,7 +20,7 @@ def _nibbles(data, signed):
 # The bits of an element, and its values from a row of bytes for each lane.
 _ELEMENTS = {
     "f16": (16, lambda data, _: data.view(np.float16)),
-    "bf16": (16, lambda data, _: (data.view(np.uint16).astype(np.uint32) << 16).view(np.float32)),
+    "bf16": (16, lambda data, _: floats.widen_bfloats(data)),
     "xf32": (32, lambda data, _: (data.view(np.uint32) & 0xFFFFE000).view(np.float32)),
     "f32": (32, lambda data, _: data.view(np.float32)),
     "f64": (64, lambda data, _: data.view(np.float64)),

@@ -104,8 +104,7 @@ def _float_dot(ins, element):
     """Rounded to nearest at the end: AMD documents no order for the sum."""
 
     def widen(x):
-        single = x if element == "f16" else (x.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
-        return single.astype(np.float64)
+        return (x if element == "f16" else floats.widen_bfloats(x)).astype(np.float64)
 
     if ins.opcode != "v_dot2_f32_f16":
         _refuse_float_constants(ins.operands[1:3])

@@ -58,7 +58,7 @@ def _storer(parts, width):
 @family(rf"{_SPACE}_(?:load|read)_(?!2addr)(\w+)")
 def _load(ins, space, size):
     kind, is_half, byte = _parse_size(size)
-    width, start = width_of(kind) // 8, vgpr_offset(ins, ins.operands[0]) | byte
+    width, start = width_of(kind) // 8, vgpr_offset(ins, ins.operands[0], byte)
     parts = [(locator(ins, space, ins.operands[1:], width), start)]
     if width >= 4:
         return _loader(parts, width)
@@ -70,7 +70,7 @@ def _store(ins, space, size):
     kind, _, byte = _parse_size(size)
     width, address = width_of(kind) // 8, list(ins.operands)
     data = address.pop(0 if space == "buffer" else 1)
-    return _storer([(locator(ins, space, address, width), vgpr_offset(ins, data) | byte)], width)
+    return _storer([(locator(ins, space, address, width), vgpr_offset(ins, data, byte))], width)
 
 
 @family(r"ds_(read|load|write|store)(?:2|_2addr)(st64|_stride64)?_b(32|64)")

@@ -5,7 +5,7 @@ import pytest
 
 from tests.emulator import TARGETS, Device
 from tests.emulator.tests.expressions import Suite, cases
-from tests.emulator.tests.toolchain import build_for_gpu
+from tests.emulator.tests.toolchain import build_for_gpu, run_on
 
 # The host has no f16 arithmetic. Working in f64 and rounding again changes no result.
 FUSED = "EITHER(FMA(a, b, c), sizeof a == 2 ? (R)FMA((f64)a, (f64)b, (f64)c) : FMA(a, b, c))"
@@ -133,9 +133,7 @@ KERNEL segments_f64(GLOBAL f64 *x) { x[THREAD] = GPU(trig_preop)(x[THREAD], THRE
 
 def _apply(name, values, *flags, **options):
     device = Device(build_for_gpu(UNARY, "gfx1100", *flags), **options)
-    address = device.upload(values)
-    device.launch(f"{name}_f{8 * values.itemsize}", 1, len(values), [address])
-    return device.download(address, values.dtype, len(values))
+    return run_on(device, f"{name}_f{8 * values.itemsize}", 1, len(values), values)[0]
 
 
 @pytest.mark.parametrize(

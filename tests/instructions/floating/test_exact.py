@@ -47,7 +47,7 @@ def mode_of(spelling):
 def runs_on(target, module, spelling):
     if ALL or target not in TARGETS or module not in ("comparison", "conversion"):
         return True
-    return target == list(TARGETS)[zlib.crc32(spelling.encode()) % len(TARGETS)]
+    return target == TARGETS[zlib.crc32(spelling.encode()) % len(TARGETS)]
 
 
 @pytest.mark.parametrize("module", MODULES)
