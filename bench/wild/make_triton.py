@@ -1,7 +1,5 @@
-"""Triton's PTX for the corpus's kernels over many types and tiles, and for a few more.
-Beside each PTX file, a JSON file gives the block size and dynamic shared memory that it is launched with."""
+"""Triton's PTX for the corpus's kernels over many types and tiles, and for a few more."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -70,5 +68,3 @@ def builds():
 if __name__ == "__main__":
     for name, compiled in builds():
         Path(sys.argv[1], f"{name}.ptx").write_text(compiled.asm["ptx"])
-        launch = {"block": 32 * compiled.metadata.num_warps, "shared": compiled.metadata.shared}
-        Path(sys.argv[1], f"{name}.json").write_text(json.dumps(launch))

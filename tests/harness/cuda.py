@@ -23,17 +23,17 @@ def cuda_tool(name):
 
 
 @functools.cache
-def nvcc(source, *flags, arch="sm_80"):
-    """The PTX of a CUDA source text. Takes about a second, so a process builds each text once."""
+def nvcc(source, *flags):
+    """The sm_80 PTX of a CUDA source. Takes about a second, so a process builds each text once."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test.cu").write_text(source)
-        run([cuda_tool("nvcc"), "-ptx", f"-arch={arch}", *flags, "test.cu", "-o", "test.ptx"], cwd=folder)
+        run([cuda_tool("nvcc"), "-ptx", "-arch=sm_80", *flags, "test.cu", "-o", "test.ptx"], cwd=folder)
         return Path(folder, "test.ptx").read_text()
 
 
-def ptxas_errors(ptx, *flags, arch=None):
-    """What ptxas has against a text, or "" if it is valid. `arch` defaults to the text's `.target`."""
-    command = [cuda_tool("ptxas"), "-O0", f"-arch={arch or ptxas_arch(ptx)}", *flags, "test.ptx"]
+def ptxas_errors(ptx):
+    """What ptxas has against a text, or "" if it is valid."""
+    command = [cuda_tool("ptxas"), "-O0", f"-arch={ptxas_arch(ptx)}", "test.ptx"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test.ptx").write_text(ptx)
         done = subprocess.run([*command, "-o", os.devnull], cwd=folder, capture_output=True, text=True)

@@ -114,8 +114,8 @@ def simd(rng, name, count, ending, types=None):
 
 
 @functools.cache
-def video_case(seed=0):
-    rng = random.Random(seed)
+def video_case():
+    rng = random.Random(0)
     arithmetic, endings = ["add", "sub", "absdiff", "min", "max"], ["", "merge", "add", "min", "max"]
     forms = [scalar(rng, name, ending) for name in [*arithmetic, "shl", "shr"] for ending in endings]
     forms += [scalar(rng, name, endings[i % 5]) for i, name in enumerate(TESTS)]

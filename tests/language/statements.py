@@ -10,6 +10,7 @@ from tests.matrix.fragments import BITS
 # Each statement reads and writes registers of its own kernel, which come from memory and go back there.
 WIDTHS = (8, 16, 32, 64, 128)
 COUNT = 9
+PER_KERNEL = 24
 CALLEES = (
     ".func callee() { ret; } .func (.param .align 16 .b8 r[16]) passing(.param .align 16 .b8 a[16]) { ret; }"
 )
@@ -105,9 +106,8 @@ def statement(form, spelling):
             "argument", "inner"
         )
     if opcode in ("bra", "brx"):
-        return f"{{ table: .branchtargets next; @%p0 {text} next: }}".replace(
-            "table: .branchtargets next; " * (opcode == "bra"), ""
-        )
+        table = "table: .branchtargets next; " * (opcode == "brx")
+        return f"{{ {table}@%p0 {text} next: }}"
     return f"@%p0 {text}" if opcode in ("ret", "exit", "trap") else text
 
 
@@ -126,17 +126,17 @@ def statements(most):
     return found
 
 
-def module(header, texts, per_kernel=24):
+def module(header, texts):
     """The text, and the line of each statement."""
     widths = [width for width in WIDTHS if width < 128 or ".version 9" in header]
     declarations = (
         "".join(f".reg .b{width} %b{width}_<{COUNT}>; " for width in widths) + f".reg .pred %p<{COUNT}>;"
     )
     lines, places = [header, CALLEES], []
-    for first in range(0, len(texts), per_kernel):
+    for first in range(0, len(texts), PER_KERNEL):
         lines.append(f".entry k{first}(.param .align 16 .b8 argument[16]) {{ {declarations} .reg .b64 all;")
         lines.append("ld.param.u64 all, [argument];")
-        for text in texts[first : first + per_kernel]:
+        for text in texts[first : first + PER_KERNEL]:
             names = list(enumerate(dict.fromkeys(re.findall(r"%(p|b\d+_)(\d)", text))))
             before = after = ""
             for n, (kind, number) in names:

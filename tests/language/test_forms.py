@@ -9,7 +9,7 @@ import re
 
 from tests.harness import Case, compile_case, ptxas_errors
 from tests.language import coverage
-from tests.language.statements import module, statements
+from tests.language.statements import PER_KERNEL, module, statements
 
 MOST = 200 if os.environ.get("PTX2AMD_TEST_ALL") else 1
 HEADERS = {
@@ -32,7 +32,7 @@ def by_header():
 def test_each_form_compiles(arch):
     for header, texts in by_header().items():
         result = compile_case(Case(module(f"{header} .address_size 64", texts)[0], []), arch)
-        assert len(result.kernels) >= len(texts) / 24 > 0
+        assert len(result.kernels) >= len(texts) / PER_KERNEL > 0
 
 
 def test_ptxas_takes_each_form():

@@ -45,7 +45,7 @@ class _Body:
         )
 
     def flush(self, *types):
-        return self.rng.choice(self.style.flushes) if {"f32"} & {*types} or types == ("f16",) else ""
+        return self.rng.choice(self.style.flushes) if "f32" in types or types == ("f16",) else ""
 
     def rounding(self):
         return self.rng.choice(self.style.roundings)

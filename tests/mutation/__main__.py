@@ -37,7 +37,7 @@ def main():
                 seed,
                 outcome,
                 "but ptxas says:",
-                re.sub(r"\s+", " ", str(errors))[:200] or "valid",
+                re.sub(r"\s+", " ", errors)[:200] or "valid",
                 flush=True,
             )
         outcomes[outcome] += 1

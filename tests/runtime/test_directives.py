@@ -104,5 +104,5 @@ def test_a_kernels_own_limit_holds_in_what_it_calls(target):
         shape: .callprototype (.reg .b32 r) _ (); call (%r0), %d0, (), shape;
         mad.wide.u32 out, t, 4, out; st.global.u32 [out], %r0;"""
     ptx = kernel(body, "out, cell", function).replace("cell_param)", "cell_param) .maxntid 128")
-    launch = Launch([Out(np.arange(128) >> 5, "u4"), Buffer(np.zeros(1, "u8"), None)], block=128)
+    launch = Launch([Out(np.arange(128) >> 5, "u4"), Buffer(np.zeros(1, "u8"))], block=128)
     check(Case(ptx, launch, options={"max_threads": 32}), target)

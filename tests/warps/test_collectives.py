@@ -19,7 +19,7 @@ START = f"""{RANK} .reg .b32 a, b, c, d, e, mask, runs; .reg .b64 wide; .reg .pr
     ld.global.b32 runs, [in+16]; setp.eq.u32 skip, runs, 0; and.b32 %r0, a, 1; setp.ne.u32 q, %r0, 0;
     and.b32 %r3, a, 3; shr.u32 %r4, a, 31; mov.b64 wide, {{%r3, %r4}};"""
 
-# The statement, with MASK for its member mask; the thread's operands; and what p is, given d and the lane.
+# The statement, with MASK for its member mask, and the thread's operands.
 FORMS = [
     *((f"shfl.sync.{mode}.b32 d|p, a, b, c, MASK", lambda a, b, c: (a, b, c)) for mode in MODES),
     *(

@@ -104,8 +104,8 @@ class Suite:
         for n, case in enumerate(all_cases):
             self._source += _TEMPLATE.format(n=n, block=BLOCK, uniform_count=UNIFORM_COUNT, **case._asdict())
 
-    def device(self, target, *flags, **options):
-        return Device(build_for_gpu(self._source, target, *flags), **options)
+    def device(self, target, **options):
+        return Device(build_for_gpu(self._source, target), **options)
 
     def mismatches(self, device, mode=0):
         """A description of the first wrong result of each kernel that has one."""

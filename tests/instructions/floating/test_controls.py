@@ -17,9 +17,7 @@ def fusing_case(kind, first, second, fuses, **options):
         [np.array([x], dtype) for x in (1 + e, 1 - e, -1)],
         [np.array([-e * e if fuses else 0], dtype)],
     )
-    case = forms_case([form], immediates=0)
-    case.options |= options
-    return case
+    return forms_case([form], immediates=0, **options)
 
 
 @pytest.mark.parametrize("kind", ["f16", "f32", "f64"])
