@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from bench import sections
-from bench.measure import Settings
+from bench.settings import Settings
 
 
 def main():

@@ -25,13 +25,15 @@ class Module:
 # Each has at least 4,000 instructions and 4 kernels.
 LARGE_MODULES = [
     *map(Module, ["getrows", "rope", "convert", "cpy", "set-rows", "ssm-conv", "fattn-vec-instance-f16-f16"]),
-    *map(Module, ["norm", "unary", "binbcast"]),
+    *map(Module, ["norm", "unary", "binbcast", "ssm-scan"]),
     Module("reduce", source="cub"),
     Module("extrema", source="thrust"),
     Module("softmax", held_out=True),
     Module("mmid", held_out=True),
-    Module("ssm-scan", held_out=True),
+    Module("conv2d", held_out=True),
+    Module("fwht", held_out=True),
     Module("merge_sort", held_out=True, source="cub"),
+    Module("reduce_by_key", held_out=True, source="thrust"),
 ]
 
 

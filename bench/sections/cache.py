@@ -1,7 +1,8 @@
 """The cache: a module of 100 kernels compiled again after one of them has changed."""
 
-from bench.measure import measure, print_table, print_verdict
+from bench.measure import measure
 from bench.modules import generated_module
+from bench.report import print_table, print_verdict
 
 
 def report(settings):

@@ -3,7 +3,7 @@ emulator, checked against its reference, and counted. These are counts, not time
 
 from dataclasses import dataclass
 
-from bench.measure import groups, label, print_means, print_table, print_verdict
+from bench.report import groups, label, print_means, print_table, print_verdict
 from corpus.native import build_native
 from corpus.programs import PROGRAMS
 from ptx2amd.result import describe_kernel

@@ -3,8 +3,9 @@ compute units (CU). Both sides are our .ll output, finished by llc."""
 
 import re
 
-from bench.measure import measure, print_table
+from bench.measure import measure
 from bench.modules import Module
+from bench.report import print_table
 from corpus.programs import PROGRAMS
 from tests.harness import check_code
 from tests.tools import find_tool, run

@@ -2,8 +2,9 @@
 
 import sys
 
-from bench.measure import measure, print_table
+from bench.measure import measure
 from bench.modules import Module
+from bench.report import print_table
 from ptx2amd.options import DUMPS
 
 API = "import sys, pathlib, ptx2amd; ptx2amd.compile(pathlib.Path(sys.argv[1]).read_text(), arch='gfx1100')"

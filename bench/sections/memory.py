@@ -1,7 +1,8 @@
 """Peak memory on a module of 100,000 instructions."""
 
-from bench.measure import measure, print_table, print_verdict, ptx_instructions
+from bench.measure import measure, ptx_instructions
 from bench.modules import Module, generated_module
+from bench.report import print_table, print_verdict
 
 
 def report(settings):

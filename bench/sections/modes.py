@@ -3,8 +3,9 @@
 import json
 import random
 
-from bench.measure import measure, print_table, print_verdict
+from bench.measure import measure
 from bench.modules import LARGE_MODULES
+from bench.report import print_table, print_verdict
 from corpus.programs import PROGRAMS
 from tests.harness import check
 from tests.modeopt.sketch import module_text

@@ -3,8 +3,9 @@ The output is .ll, so no machine code is made; the memory figure does include LL
 
 import json
 
-from bench.measure import measure, print_table, print_verdict
+from bench.measure import measure
 from bench.modules import generated_module
+from bench.report import print_table, print_verdict
 
 LLVM_STAGES = ("llvm-opt", "codegen", "link")
 

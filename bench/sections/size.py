@@ -4,8 +4,9 @@ ZLUDA's figures are for its version of August 2026 on stock LLVM 22, and for ano
 (nvcc 13.0, sm_80, fast math), so both sides are taken per PTX instruction.
 """
 
-from bench.measure import machine_opcodes, measure, print_means, print_table, print_verdict, ptx_instructions
+from bench.measure import machine_opcodes, measure, ptx_instructions
 from bench.modules import Module
+from bench.report import print_means, print_table, print_verdict
 
 # PTX instructions, machine instructions for each, and MODE writes.
 ZLUDA = {

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from bench.measure import print_table, print_verdict
+from bench.report import print_table, print_verdict
 from bench.wild import ROOT, packages
 from corpus.programs.python_kernels import matmul_launch
 from ptx2amd.targets import TARGETS

@@ -4,8 +4,9 @@ compiler given with --compiler."""
 import shlex
 from statistics import geometric_mean
 
-from bench.measure import groups, label, measure, print_means, print_table, ptx_instructions
+from bench.measure import measure, ptx_instructions
 from bench.modules import LARGE_MODULES
+from bench.report import groups, label, print_means, print_table
 from tests.harness.cuda import cuda_tool
 
 

@@ -2,8 +2,9 @@
 
 import sys
 
-from bench.measure import measure, print_table, print_verdict
+from bench.measure import measure
 from bench.modules import generated_module
+from bench.report import print_table, print_verdict
 
 
 def report(settings):

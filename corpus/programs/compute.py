@@ -118,3 +118,12 @@ def fft(random):
     signal = floats(random, 3, 512)
     spectrum = np.fft.fft(signal.astype(float64).view(np.complex128))
     return Launch([In(signal), Out(spectrum.view(float64), float32)], 3, 128)
+
+
+@program(Tolerance(1e-12, 1e-12), held_out=True)
+def springs(random):
+    points, anchors = random.uniform(-2, 2, (128, 2)), random.uniform(-2, 2, (22, 2))
+    dx, dy = anchors.T[:, None] - points.T[:, :, None]
+    stretch = np.hypot(dx, dy) - 1
+    energies, pulls = (stretch**2).sum(1), (stretch * dx / (stretch + 1)).sum(1)
+    return Launch([In(points), In(anchors), Out(energies), Out(pulls), int32(22)], 2, 64)

@@ -97,3 +97,15 @@ def ray_cast(random):
     inside = radii**2 - (centres**2).sum(1) + along**2
     distances = np.where((along >= 0) & (inside > 0), along - np.sqrt(abs(inside)), 100)
     return Launch([In(rays), In(spheres), Out(distances.min(1), float32), int32(30)], 2, 64)
+
+
+@program(held_out=True)
+def hash_lookup(random):
+    table, keys = np.zeros(401, uint32), random.choice(np.arange(1, 10**6, dtype=uint32), 384, replace=False)
+    slots = np.full(384, -1, int32)
+    for index, key in enumerate(keys[:280].tolist()):
+        slot = key * 2654435761 % 2**32 % 401
+        while table[slot]:
+            slot = (slot + 1) % 401
+        table[slot], slots[index] = key, slot
+    return Launch([In(table), In(keys), Out(slots), uint32(401)], 3, 128)

@@ -69,3 +69,12 @@ def edit_distance(random):
         changed = table[i, j] + (words[:, i] != query[j])
         table[i + 1, j + 1] = np.min([changed, table[i, j + 1] + 1, table[i + 1, j] + 1], 0)
     return Launch([In(words), In(query), Out(table[-1, -1], int32), int32(11)], 1, 64)
+
+
+@program(held_out=True)
+def resize(random):
+    image = random.integers(0, 256, (11, 21, 3), np.uint8)
+    (top, down), (left, right) = (divmod(150 * np.arange(size), 256) for size in (16, 32))
+    rows = image[:, left] * (256 - right)[:, None] + image[:, left + 1] * right[:, None]
+    larger = rows[top] * (256 - down)[:, None, None] + rows[top + 1] * down[:, None, None] >> 16
+    return Launch([In(image), Out(larger, np.uint8), int32(21), int32(32), int32(150)], 4, 128)

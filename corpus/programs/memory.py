@@ -72,3 +72,12 @@ def convolution(random):
     signal, taps = floats(random, 1024 + 8), floats(random, 9)
     expected = np.correlate(*wide(signal, taps))
     return Launch([In(signal), Out(expected, float32)], 8, 128, shared=4 * (128 + 8)), {"taps": In(taps)}
+
+
+@program(CLOSE, held_out=True)
+def adam(random):
+    (weights, gradients, means), squares = floats(random, 3, 1500), 1 + abs(floats(random, 1500))
+    mean, square = 0.9 * means + 0.1 * gradients, 0.999 * squares + 0.001 * gradients**2
+    after = weights - 0.01 * mean / (np.sqrt(square) + 1e-8)
+    buffers = [Buffer(weights, after), In(gradients), Buffer(means, mean), Buffer(squares, square)]
+    return Launch([*buffers, float32(0.01), int32(1500)], 2, 128)

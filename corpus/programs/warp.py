@@ -55,3 +55,10 @@ def compact(random):
 def argmax(random):
     rows = floats(random, 12, 330)
     return Launch([In(rows), Out(rows.argmax(1), int32), int32(330)], 3, 128)
+
+
+@program(held_out=True)
+def run_sums(random):
+    keys, values = np.sort(random.integers(0, 40, 512, int32)), random.integers(-1000, 1000, 512, int32)
+    sums = np.bincount(keys, values, 40).astype(int32)
+    return Launch([In(keys), In(values), Buffer(np.zeros_like(sums), sums)], 4, 128)

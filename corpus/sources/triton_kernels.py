@@ -13,14 +13,14 @@ os.environ["TRITON_DISABLE_LINE_INFO"] = "1"  # it holds absolute paths
 SM_80 = GPUTarget("cuda", 80, 32)
 
 
-def build(kernel, types, target=SM_80, aligned=None, warps=4, stages=2, **constants):
+def build(kernel, types, target=SM_80, aligned=None, warps=4, **constants):
     """Compiles a kernel. `types` are those of its run-time arguments; the arguments named in `aligned`
     (by default, the pointers) are promised to be multiples of 16."""
     signature = dict(zip(kernel.arg_names, types.split(), strict=False))
     aligned = aligned or [name for name, kind in signature.items() if kind.startswith("*")]
     attributes = {(kernel.arg_names.index(name),): [["tt.divisibility", 16]] for name in aligned}
     source = ASTSource(kernel, signature | dict.fromkeys(constants, "constexpr"), constants, attributes)
-    return triton.compile(source, target=target, options={"num_warps": warps, "num_stages": stages})
+    return triton.compile(source, target=target, options={"num_warps": warps, "num_stages": 2})
 
 
 @triton.jit

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from ptx2amd.optimize import ranges
-from tests.emulator import Device
 from tests.harness import Buffer, Case, Form, Launch, Out, check, compile_case, forms_case, nvcc
-from tests.harness.run import execute, verify
+from tests.harness.run import check_code
 from tests.instructions.kernels import THREADS, instructions, kernel
 
 
@@ -35,7 +34,7 @@ def test_long_division_in_any_mode(arch, rounding):
     case = forms_case(
         [Form(text, "d:u64 e:u64 f:f32 = u64 u64 f32", [a, b, ones], [a // b, a % b, 2 * ones])]
     )
-    verify(case, execute(case, Device(compile_case(case, arch).code, perturb=1)), arch)
+    check_code(case, compile_case(case, arch).code, arch, perturb=1)
 
 
 @pytest.mark.parametrize("name", [name for name in ranges.BINARY_RULES if "mbcnt" not in name])

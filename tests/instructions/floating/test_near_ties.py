@@ -11,10 +11,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.emulator import Device
 from tests.harness import Form, check, compile_case, edge_values, forms_case
-from tests.harness.cuda import run
-from tests.harness.run import execute, verify
+from tests.harness.run import check_code
+from tests.tools import run
 
 TYPES = {"f32": np.float32, "f64": np.float64}
 
@@ -34,9 +33,9 @@ def near_tie_squares(digits, reach=64):
                     yield math.ldexp(square, -2 * digits)
 
 
-def near_tie_divisors(digits, reach=10):
-    """Every number whose product with a tie is within `reach` of a power of two."""
-    products = [4**digits + offset for offset in range(-reach, reach + 1) if offset]
+def near_tie_divisors(digits):
+    """Every number whose product with a tie is within 10 of a power of two."""
+    products = [4**digits + offset for offset in range(-10, 11) if offset]
     for product, line in zip(products, run(["factor", *map(str, products)]).splitlines(), strict=True):
         divisors = {1}
         for prime in map(int, line.split()[1:]):
@@ -93,7 +92,7 @@ def near_ties(type, modifiers):
 def test_any_guess_within_the_bound_rounds_correctly(arch, type, modifiers):
     case = near_ties(type, modifiers)
     for seed in (None, *range(4)):
-        verify(case, execute(case, Device(compile_case(case, arch).code, seed)), f"{arch}, with seed {seed}")
+        check_code(case, compile_case(case, arch).code, f"{arch}, with seed {seed}", perturb=seed)
 
 
 def test_the_reciprocal_of_a_root_over_the_whole_range(target):
