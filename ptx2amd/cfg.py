@@ -121,26 +121,23 @@ class Dominators(Generic[H]):
         return reaching([join for node in nodes for join in frontiers[node]], frontiers.__getitem__)
 
 
-def post_dominators(entry: N) -> dict[N, N | None]:
+class Joins(dict[N, N | None]):
     """For each node that `entry` reaches, the nearest that all its paths pass. None is the function's end."""
-    order = flow_order(entry)
-    sources = predecessors(order)
-    ends = [node for node in order if not node.successors]
-    ending = reaching(ends, sources.__getitem__)
-    for node in reversed(order):
-        if node not in ending:  # a loop with no exit counts as ending at its last node
-            ends.append(node)
-            ending |= reaching([node], sources.__getitem__)
-    parents = Dominators[N | None](None, lambda node: ends if node is None else sources[node]).parent
-    return {node: parents[node] for node in order}
 
+    def __init__(self, entry: N) -> None:
+        order = flow_order(entry)
+        sources = predecessors(order)
+        ends = [node for node in order if not node.successors]
+        ending = reaching(ends, sources.__getitem__)
+        for node in reversed(order):
+            if node not in ending:  # a loop with no exit counts as ending at its last node
+                ends.append(node)
+                ending |= reaching([node], sources.__getitem__)
+        self._tree = Dominators[N | None](None, lambda node: ends if node is None else sources[node])
+        self.update((node, self._tree.parent[node]) for node in order)
 
-def must_reach(start: N, goal: N, joins: dict[N, N | None]) -> bool:
-    """Whether all paths from `start` pass `goal`. `joins` is what `post_dominators` gave."""
-    at: N | None = start
-    while at is not None and at is not goal:
-        at = joins[at]
-    return at is goal
+    def must_reach(self, start: N, goal: N) -> bool:
+        return self._tree.dominates(goal, start)
 
 
 def dominators(entry: N) -> Dominators[N]:

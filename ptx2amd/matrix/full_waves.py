@@ -4,7 +4,7 @@ of the wave must be there. A wave of 32 is one warp, which a matrix instruction 
 from math import prod
 
 from ..builder import Builder
-from ..cfg import dominators, flow_order, post_dominators, reached_before
+from ..cfg import Joins, dominators, flow_order, reached_before
 from ..editing import clone, rename_source, take_slots
 from ..ir import I1, Block, Const, Function, Value
 from ..loops import Loops
@@ -36,7 +36,7 @@ def full_blocks(function: Function, wanted: set[Block]) -> tuple[set[Block], set
         return set(function.blocks), set()
     if function.max_threads < 2 * WARP_SIZE:
         return set(), set(function.blocks)
-    loops, joins, tree = Loops(function), post_dominators(function.blocks[0]), dominators(function.blocks[0])
+    loops, joins, tree = Loops(function), Joins(function.blocks[0]), dominators(function.blocks[0])
     splitting = splitting_branches(function, loops)
 
     def staying_full(start: Block) -> set[Block]:

@@ -33,26 +33,31 @@ def pair_up(block: Block, products: list[Op], partners: dict[Op, tuple[Op, ...]]
 
     def earlier(product: Op) -> Op | None:
         made = maker(operands(product)[2][0])
-        return made[0] if made and made[0] in partners else None
+        return made[0] if made else None
 
+    # Stacks of the products that share A: all of them, and by the product whose sums they go on with.
     groups: dict[object, list[Op]] = defaultdict(list)
-    for product in products:
-        groups[product.attr.detail, operands(product)[0]].append(product)
+    for product in reversed(products):
+        for follows in {None, earlier(product)}:
+            groups[product.attr.detail, operands(product)[0], follows].append(product)
+
+    def next_free(first: Op, follows: Op | None) -> list[Op]:
+        group = groups[first.attr.detail, operands(first)[0], follows]
+        while group and (group[-1] is first or group[-1] in partners):
+            group.pop()
+        return group[-1:]
+
     pairs, settled = [], dict[Value, int]()
     for first in products:
         if first in partners:
             continue
         # Those that went together before go together again, in the same order: their sums then never move.
         before = partners.get(earlier(first) or first)
-        others = [
-            other
-            for other in groups[first.attr.detail, operands(first)[0]]
-            if other is not first and other not in partners and (not before or earlier(other) in before)
-        ]
+        others = [other for follows in before or [None] for other in next_free(first, follows)]
         pair = Pair((first,), first)
-        if others and (at := place(first, others[0])):
+        if others and (at := place(first, second := min(others, key=position.__getitem__))):
             swapped = before and earlier(first) is not before[0]
-            pair = Pair((others[0], first) if swapped else (first, others[0]), at)
+            pair = Pair((second, first) if swapped else (first, second), at)
         pairs.append(pair)
         for product in pair.products:
             partners[product], settled[product] = pair.products, position[pair.place]

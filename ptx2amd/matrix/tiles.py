@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 
 from ..builder import Builder
-from ..cfg import dominators, must_reach, post_dominators, reached_before, reaching
+from ..cfg import Joins, dominators, reached_before, reaching
 from ..editing import funnel
 from ..ir import I32, Block, Const, Function, Op, Value, vector_type
 from ..loops import Loops
@@ -58,7 +58,7 @@ class Tiler:
         self, function: Function, mover: Mover, full: set[Block], products: dict[Block, list[Op]]
     ) -> None:
         self._function, self._mover, self._full, self._products = function, mover, full, products
-        self._tree, self._joins = dominators(function.blocks[0]), post_dominators(function.blocks[0])
+        self._tree, self._joins = dominators(function.blocks[0]), Joins(function.blocks[0])
         self._loops = Loops(function)
         self._home = homes(self._tree.order)
         self._places = {op: index for block in self._tree.order for index, op in enumerate(block.ops)}
@@ -170,7 +170,19 @@ class Tiler:
         return self._addresses[key]
 
     def _always_leads_to(self, first: Block, second: Block) -> bool:
-        return must_reach(first, second, self._joins) and self._tree.dominates(first, second)
+        return self._joins.must_reach(first, second) and self._tree.dominates(first, second)
+
+    @cached_property
+    def _products_with(self) -> dict[Block, list[Block]]:
+        """For each block, those with products that it always leads to, or that always lead to it."""
+        found: dict[Block, list[Block]] = {}
+        for block in self._tree.order:
+            shared = found.setdefault(block, [])
+            if block in self._products:
+                shared.append(block)
+            if (join := self._joins[block]) and self._tree.dominates(block, join):
+                found[join] = shared
+        return found
 
     # Phis
 
@@ -192,7 +204,7 @@ class Tiler:
         needs_moves = not all(
             value in fed or (isinstance(value, Const) and not value.bits) for value in inputs
         )
-        if needs_moves and not any(self._always_leads_to(block, other) for other in self._products):
+        if needs_moves and not any(self._tree.dominates(block, at) for at in self._products_with[block][-1:]):
             return None
         b = Builder(self._function, block, phis[0].position)
         tiles = [b.phi(vector_type(role.type, len(table(role)))) for _ in role.warps]
@@ -208,9 +220,8 @@ class Tiler:
         loop = self._loops.innermost.get(block)
         has_product_each_time = any(
             self._loops.innermost.get(other) is loop
-            and (self._always_leads_to(block, other) or self._always_leads_to(other, block))
             and all(self._tree.dominates(other, latch) for latch in (loop.latches if loop else ()))
-            for other in self._products
+            for other in self._products_with[block]
         )
         return has_product_each_time or block not in self._parted
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..cfg import flow_order, must_reach, post_dominators, reaching
+from ..cfg import Joins, flow_order, reaching
 from ..ir import LOCAL, Block, Const, Function, Op, Value
 from ..loops import Loop, Loops
 from ..lower.instructions.warp import ACTIVE_MASK
@@ -45,7 +45,7 @@ class Hazards:
         """`waits` are the headers of the waiting loops; `synchronizes` says if a call may meet lanes."""
         self.function, self.loops = function, Loops(function)
         self.order = flow_order(function.blocks[0])
-        self.joins = post_dominators(function.blocks[0])
+        self.joins = Joins(function.blocks[0])
         self._bits: dict[Hashable, int] = defaultdict(lambda: 1 << 5 + len(self._bits))
         self._own = dict.fromkeys(self.order, 0)
         self._ahead = dict.fromkeys(self.order, 0)  # what lanes would do from here up to a block's barrier
@@ -66,7 +66,7 @@ class Hazards:
     def _are_together(self, members: Value, block: Block) -> bool:
         """Whether the mask names lanes that were active together, and that no branch has parted since."""
         origin = _active_mask_behind(members)
-        return origin is not None and must_reach(self._home[origin], block, self.joins)
+        return origin is not None and self.joins.must_reach(self._home[origin], block)
 
     @cached_property
     def _home(self) -> dict[Op, Block]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ..calls import CallGraph
-from ..cfg import post_dominators, reaching
+from ..cfg import Joins, reaching
 from ..ir import GENERIC, GLOBAL, LOCAL, SHARED, Block, Const, Function, Op, Value
 from ..loops import Loop, Loops
 from ..tracing import homes, sources_of, split_offset, users_of
@@ -46,7 +46,7 @@ def waiting_loops(
             polls += [op for op in ops if op.opcode == "load" and op.args[0].type in COMMON]
         polls = [op for op in polls if op not in harmless and not _draws_tickets(op, polls, ops)]
         if polls and not _retries_swap(loop, blocks):
-            joins = joins or post_dominators(function.blocks[0])
+            joins = joins or Joins(function.blocks[0])
             if _decides_exit(polls, loop, blocks, joins):
                 found.append(loop)
     return found
