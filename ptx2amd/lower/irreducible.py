@@ -9,14 +9,14 @@ from ..ir import I32, Block, Const, Function
 
 def make_reducible(function: Function) -> None:
     pending = [flow_order(function.blocks[0])]
+    sources = predecessors(function.blocks)
     while pending:
-        sources = predecessors(function.blocks)
         for cycle in _cycles(pending.pop(), sources):
             inside = set(cycle)
             entries = [block for block in cycle if not inside.issuperset(sources[block])]
             if len(entries) > 1:
                 _join_entries(function, entries, sources)
-                sources = predecessors(function.blocks)
+                sources |= {entry: [] for entry in entries}  # the new header is in no cycle that is left
             else:
                 cycle.remove(entries[0])
             pending.append(cycle)

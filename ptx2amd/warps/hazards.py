@@ -51,6 +51,7 @@ class Hazards:
         self._ahead = dict.fromkeys(self.order, 0)  # what lanes would do from here up to a block's barrier
         self._stops: set[Block] = set()  # the blocks that have one
         self._meeting_loops: set[Loop] = set()
+        self._followed: dict[int, set[Block]] = defaultdict(set)
         self._read_blocks(releases(function) if waits else lambda op: False, synchronizes)
         self._back_edges = {
             (latch, loop.header): _WAIT * (loop.header in waits) | self._loop_bit(loop)
@@ -162,10 +163,13 @@ class Hazards:
             return None
 
         def leads_on(block: Block) -> list[Block]:
-            onward = block.successors if block not in self._stops else ()
+            onward = block.successors if block not in self._stops and block not in followed else ()
             return [successor for successor in onward if self._ahead[successor] & needed]
 
-        blocks = {branch} | (reaching([held], leads_on) if needed else set())
+        # Hazards that share a block share a region, so none need list what follows an earlier one's blocks.
+        followed = self._followed[needed]
+        followed |= (blocks := reaching([held], leads_on) if needed else set())
+        blocks.add(branch)
         blocks.update(block for loop in around for block in self.order if self.loops.contains(loop, block))
         names = {key[0] for key, bit in self._bits.items() if isinstance(key, tuple) and bit & needed}
         return Hazard(blocks, names)

@@ -22,6 +22,9 @@ def regions_of(
     for blocks, pairing in hazards:
         blocks = blocks - {end}
         region = region_of.get(next(iter(blocks)))
+        if region and blocks <= region.blocks:
+            region.pairing.update(pairing)
+            continue
         while not region or not blocks <= region.blocks:
             region = _enclose(blocks, tree, joins, end)
             blocks = set(region.blocks)
@@ -44,8 +47,12 @@ def _enclose(
             while not tree.dominates(entry, block):
                 entry = tree.parent[entry]
         after = joins[entry] or end
-        while not blocks <= (inside := reached_before([entry], after)):
-            after = joins[after] or end
+        inside = reached_before([entry], after)
+        missing = blocks - inside
+        while missing:
+            passed, after = after, joins[after] or end
+            inside |= (more := reached_before([passed], after))
+            missing -= more
         side_entries = {source for block in inside - {entry} for source in tree.predecessors[block]} - inside
         if not side_entries:
             return Region(entry, inside, set())

@@ -10,7 +10,7 @@ from ..loops import Loop, Loops
 from ..tracing import homes, sources_of, split_offset, users_of
 
 COMMON = (GLOBAL, SHARED, GENERIC)  # where threads can meet
-_ALWAYS_POLL = ("atomic", "cmpxchg", "forget")
+_MAY_POLL = ("load", "atomic", "cmpxchg", "forget")
 _SAME_BITS = frozenset(("bitcast", "phi", "veil", "freeze"))
 
 
@@ -22,11 +22,11 @@ def _is_poll(op: Op) -> bool:
     """Whether it may see another thread's write with no barrier between; after a `forget`, any load may."""
     if op.opcode == "load":
         return is_strong(op) and op.args[0].type in COMMON
-    return op.opcode in _ALWAYS_POLL
+    return op.opcode in _MAY_POLL and not (op.opcode == "cmpxchg" and op.attr.retries)
 
 
 def polls_of(function: Function) -> list[Op]:
-    return list(filter(_is_poll, function.find("load", *_ALWAYS_POLL)))
+    return list(filter(_is_poll, function.find(*_MAY_POLL)))
 
 
 def waiting_loops(

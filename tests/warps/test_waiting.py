@@ -232,6 +232,15 @@ SWAP = """ld.global.u32 %r1, [out]; top: mul.lo.u32 %r2, %r1, 3; atom.global.cas
     setp.ne.u32 %p0, %r3, {}; mov.b32 %r1, %r3; @%p0 bra top; red.global.add.u32 [out+4], 1;"""
 
 
+def test_a_float_atomic_is_no_wait_but_can_be_polled(arch):
+    """Tiny addends take a compare-and-swap loop of our own."""
+    add = ".reg .f32 x; ld.global.f32 x, [out+8]; top: atom.global.add.f32 x, [out], {};"
+    after = "red.global.add.f32 [out+4], x;"
+    assert not takes_turns(add.format("x") + after, arch)
+    for addend in ("x", "0f00000000"):
+        assert takes_turns(add.format(addend) + "setp.eq.f32 %p0, x, 0f00000000; @%p0 bra top;" + after, arch)
+
+
 def test_only_a_real_wait_pays(arch):
     assert takes_turns(SWAP.format(0, 0), arch)
     assert not takes_turns(SWAP.format("%r1", "%r1"), arch)

@@ -131,7 +131,7 @@ def _add_tiny(b: Lowering, m: Modifiers, pointer: Value, x: Value) -> Value:
         (found,) = b.either(
             b.icmp("eq", new, old),
             lambda: [old],
-            lambda: [b.emit("cmpxchg", I32, [pointer, old, new], access)],
+            lambda: [b.emit("cmpxchg", I32, [pointer, old, new], access._replace(retries=True))],
         )
         return b.icmp("ne", found, old), [found]
 
