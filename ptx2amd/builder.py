@@ -13,6 +13,7 @@ from .ir import (
     F16,
     F32,
     F64,
+    FRACTION_BITS,
     I1,
     I32,
     VOID,
@@ -36,6 +37,11 @@ _FOLDS: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 COMMUTATIVE = frozenset(("add", "mul", "and", "or", "xor"))
 ZERO_IS_IDENTITY = frozenset(("add", "sub", "or", "xor", "shl", "lshr", "ashr"))
+# Masks for llvm.is.fpclass, by PTX's names. It counts zeros as normal.
+FLOAT_CLASSES = {
+    "finite": 0x1F8, "infinite": 0x204, "number": 0x3FC, "notanumber": 0x003,
+    "normal": 0x168, "subnormal": 0x090,
+}  # fmt: skip
 _FLOAT_FORMATS = {F16: "<e", F32: "<f", F64: "<d"}
 
 
@@ -161,6 +167,18 @@ class Builder:
 
     def field(self, record: Value, index: int) -> Value:
         return self.emit("field", record.type.members[index], [record], index)
+
+    def is_in_class(self, x: Value, name: str) -> Value:
+        return self.intrinsic(Intrinsic("llvm.is.fpclass"), I1, x, Const(I32, FLOAT_CLASSES[name]))
+
+    def flush(self, x: Value) -> Value:
+        """A scalar float with a denormal made zero. It goes by the bits, so any mode will do."""
+        sign = 1 << x.type.bits - 1
+        if isinstance(x, Const):
+            return x if x.bits % sign >> FRACTION_BITS[x.type] else Const(x.type, x.bits & sign)
+        return self.select(
+            self.is_in_class(x, "subnormal"), self.bitcast(self.and_(self.as_int(x), sign), x.type), x
+        )
 
     def veil(self, x: Value) -> Value:
         return self.emit("veil", x.type, [x])

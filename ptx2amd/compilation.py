@@ -30,7 +30,7 @@ class Compilation:
         self.sources = sources
         self.options = options
         self.program = Program([])
-        self.warnings = notes if last_stage(options) else []
+        self.warnings = notes
         self.kernels: list[Kernel] = []
         self.dumps = dict.fromkeys(options.dumps, "")
         self.seconds: dict[str, float] = {}
@@ -43,12 +43,14 @@ class Compilation:
             from .dumps.front_end import front_end_dump
 
             self.dumps[name] = front_end_dump(name, modules, self.options.entries)
+        if not last_stage(self.options):
+            return Result(b"", [], [], self.dumps, self.seconds)
         self.program = Program(modules)
         functions = wanted_functions(self.program, self.options.entries)
         check_rules(self.options, {symbol.name for symbol in self.program.functions if symbol.is_kernel})
 
         codes: dict[str, bytes] = {}
-        for arch in targets if last_stage(self.options) else ():
+        for arch in targets:
             codes[arch] = self._compile_for(
                 self.options._replace(arch=arch),
                 functions,
@@ -90,10 +92,11 @@ class Compilation:
     def _compile_units(
         self, options: Options, functions: list[Symbol], progress: Progress
     ) -> list[UnitResult]:
+        variables = defined_variables(self.program)
         if options.check or options.skip_unsupported:
-            functions = self._supported(options, functions)
+            variables, functions = self._supported(options, variables, functions)
         # Text is one LLVM module, so that it can be given to LLVM's tools as it is.
-        units = plan_units(self.program, functions, split=options.output not in ("ll", "s"))
+        units = plan_units(self.program, variables, functions, split=options.output not in ("ll", "s"))
         results, warnings = run_units_with_cache(self.program, units, options, last_stage(options), progress)
         self.warnings += warnings
         if problems := _problems(results) + self._errors_in_unused_functions(options, results):
@@ -105,26 +108,33 @@ class Compilation:
             self.dumps[name] += "".join(result.dumps.get(name, "") for result in results)
         return results
 
-    def _supported(self, options: Options, functions: list[Symbol]) -> list[Symbol]:
-        """Try each kernel alone. Under `check` any that fails is an error; else it is left out."""
+    def _supported(
+        self, options: Options, variables: list[Symbol], functions: list[Symbol]
+    ) -> tuple[list[Symbol], list[Symbol]]:
+        """Try each alone. Under `check` any that fails is an error; else it is left out."""
+        found: dict[str, list[Problem]] = {}
+
+        def passing(symbols: list[Symbol], others: list[Symbol]) -> list[Symbol]:
+            units = [[symbol, *others] for symbol in symbols]
+            results = run_units(self.program, units, options._replace(dumps=(), check=True), LAST_CHECK)
+            for symbol, result in zip(symbols, results, strict=True):
+                found[f"{symbol.kind} '{symbol.name}'"] = _problems([result])
+            return [symbol for symbol, result in zip(symbols, results, strict=True) if not result.problems]
+
+        variables = passing(variables, [])
         # A table of function pointers brings in the functions that an indirect call may reach.
-        tables = defined_variables(self.program) if self.program.has_indirect_calls else []
-        units = [[function, *tables] for function in functions]
-        results = run_units(self.program, units, options._replace(dumps=()), LAST_CHECK)
-        refusals, errors = [], []
-        for function, result in zip(functions, results, strict=True):
-            problems = _problems([result])
-            errors += [problem for problem in problems if not problem.unsupported]
-            outcome = "cannot be compiled" if options.check else "is left out"
-            for diagnostic in self.diagnose([problem for problem in problems if problem.unsupported]):
-                message = f"kernel '{function.name}' {outcome}: {diagnostic.message}"
-                refusals.append(
-                    diagnostic._replace(message=message, severity="error" if options.check else "warning")
-                )
+        functions = passing(functions, variables if self.program.has_indirect_calls else [])
+        outcome, severity = ("cannot be compiled", "error") if options.check else ("is left out", "warning")
+        refusals = [
+            diagnostic._replace(message=f"{what} {outcome}: {diagnostic.message}", severity=severity)
+            for what, problems in found.items()
+            for diagnostic in self.diagnose(problem for problem in problems if problem.unsupported)
+        ]
+        errors = [problem for problems in found.values() for problem in problems if not problem.unsupported]
         if errors or (refusals and options.check):
             raise CompileError(*self.diagnose(errors), *refusals)
         self.warnings += refusals
-        return [function for function, result in zip(functions, results, strict=True) if not result.problems]
+        return variables, functions
 
     def _errors_in_unused_functions(self, options: Options, results: list[UnitResult]) -> list[Problem]:
         """A function that nothing calls must still be valid PTX, but may need what we lack."""
@@ -134,7 +144,7 @@ class Compilation:
         ]
         if options.entries or not unused:
             return []
-        units = plan_units(self.program, unused, split=True)
+        units = plan_units(self.program, [], unused, split=True)
         results = run_units(self.program, units, options._replace(dumps=()), "lower")
         return [problem for problem in _problems(results) if not problem.unsupported]
 

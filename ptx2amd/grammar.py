@@ -78,6 +78,7 @@ def p_empty_list(p: Any) -> None:
     statements :
     qualifiers :
     tunings :
+    tuning : pragma
     dimensions :
     operands_opt :
     signature :
@@ -279,11 +280,6 @@ def p_tuning(p: Any) -> None:
     """tuning : MODIFIER
     | MODIFIER counts"""
     p[0] = [(p[1][1:], tuple(p[2]) if len(p) == 3 else ())]
-
-
-def p_tuning_pragma(p: Any) -> None:
-    "tuning : pragma"
-    p[0] = [("nounroll", ())] if "nounroll" in p[1].strings else []
 
 
 # Statements

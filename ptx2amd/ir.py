@@ -6,7 +6,7 @@ Opcodes, with what `Op.attr` holds for each:
     fadd fsub fmul fdiv fneg                                    flags ("contract", ...) or None
     icmp fcmp                                                   the predicate ("slt", "oeq", ...)
     zext sext trunc bitcast fpext fptrunc sitofp uitofp fptosi fptoui ptrtoint inttoptr addrspacecast
-    select freeze  vector (of its arguments)  ptradd (pointer, bytes; flags or None)
+    select freeze  vector (of its arguments)  ptradd (pointer, bytes)
     extract (from a vector)  field (of a call's or an intrinsic's results)     the index
     load (pointer)  store (pointer, value)  atomic (pointer, value)
         cmpxchg (pointer, expected, value; gives the old value)  fence         an `Access`

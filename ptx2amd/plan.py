@@ -39,9 +39,10 @@ def defined_variables(program: Program) -> list[Symbol]:
     ]
 
 
-def plan_units(program: Program, functions: list[Symbol], split: bool) -> list[list[Symbol]]:
-    """The roots of each unit: some of `functions`, and the module variables that it defines."""
-    variables = defined_variables(program)
+def plan_units(
+    program: Program, variables: list[Symbol], functions: list[Symbol], split: bool
+) -> list[list[Symbol]]:
+    """The roots of each unit: some of `functions`, and those of `variables` that it defines."""
     # LLVM sizes an indirect call's registers and shared memory from the functions in its own module.
     if not split or program.has_indirect_calls or len(functions) <= 1:
         return [variables + functions]

@@ -32,7 +32,7 @@ def _shared_used_by(functions: list[ir.Function]) -> list[ir.Variable]:
     return [value for value in used if isinstance(value, ir.Variable) and value.type is ir.SHARED]
 
 
-def check_resources(module: ir.Module, target: Target) -> None:
+def budget_memory(module: ir.Module, target: Target) -> None:
     may_overflow = _shared_size([v for v in module.variables if v.type is ir.SHARED]) > target.lds_bytes
     graph, frames = CallGraph(module), {function: _frame(function) for function in module.functions}
     problems = []

@@ -17,7 +17,7 @@ from .modeopt import count_writes, place_modes
 from .optimize import optimize
 from .options import Options
 from .origins import Origins
-from .resources import check_resources
+from .resources import budget_memory
 from .targets import TARGETS
 from .warps import synchronize
 
@@ -135,7 +135,7 @@ STAGES = (
     # After `warps`, which gathers the lanes for each matrix operation.
     Stage("matrix", _use_matrix_units, {}),
     # After inlining, which would undo its reserve of stack.
-    Stage("resources", lambda job: check_resources(job.module, job.target), {}),
+    Stage("resources", lambda job: budget_memory(job.module, job.target), {}),
     # Last of our passes: it must see every operation and every branch that LLVM will.
     Stage(
         "modeopt",

@@ -159,7 +159,7 @@ class Function(NamedTuple):
     linkage: str
     returns: tuple[Variable, ...]
     parameters: tuple[Variable, ...]
-    directives: dict[str, tuple[int, ...]]  # "maxntid": (256, 1, 1), "noreturn": (), "nounroll": ()
+    directives: dict[str, tuple[int, ...]]  # "maxntid": (256, 1, 1), "noreturn": ()
     body: range | None = None  # the positions of its text, which `parse_body` reads when it is needed
 
     @property

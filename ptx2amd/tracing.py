@@ -46,3 +46,12 @@ def users_of(
 
 def homes(blocks: Iterable[Block]) -> dict[Op, Block]:
     return {op: block for block in blocks for op in block.phis + block.ops}
+
+
+def negated(condition: Value | None) -> Value | None:
+    """The predicate that it is the opposite of, if it was made so."""
+    if isinstance(condition, Op) and condition.opcode == "xor":
+        value, mask = condition.args
+        if isinstance(mask, Const) and mask.bits:
+            return value
+    return None

@@ -35,7 +35,7 @@ class Uniformity:
         self.dominators = dominators(function.blocks[0])
         self.divergent_branches: set[Block] = set()  # the blocks that end in one
         self.divergent_loops: set[Loop] = set()  # lanes may leave these in different iterations
-        self._divergent: set[Value] = set()
+        self.divergent_values: set[Value] = set()  # of those that some branch depends on
         self._pending: list[Op] = [] if function.is_kernel else list(function.parameters)
         self._rank = {block: rank for rank, block in enumerate(self.dominators.order)}
         self._home = homes(self._rank)
@@ -44,10 +44,6 @@ class Uniformity:
         self._shallowest = self._shallowest_exits()
         self._find_users()
         self._spread()
-
-    def is_uniform(self, value: Value) -> bool:
-        """Of a value that some branch depends on, where it is computed."""
-        return value not in self._divergent
 
     def _find_users(self) -> None:
         users, home, in_loops = self._users, self._home, self.loops.innermost
@@ -84,9 +80,9 @@ class Uniformity:
     def _spread(self) -> None:
         while self._pending:
             op = self._pending.pop()
-            if op in self._divergent:
+            if op in self.divergent_values:
                 continue
-            self._divergent.add(op)
+            self.divergent_values.add(op)
             self._pending += self._users.get(op, ())
             if op.opcode == "branch":
                 self._follow_sides(self._home[op])

@@ -90,8 +90,8 @@ def test_lanes_that_meet_agree_on_what_is_called_uniform():
             if op.opcode == "branch" or any(
                 op in block.phis for block in function.blocks if block.successors[1:]
             ):
-                assert len(outcomes) == 1 or not analysis.is_uniform(op)
-                uniform_phis += op.opcode == "phi" and analysis.is_uniform(op)
+                assert len(outcomes) == 1 or op in analysis.divergent_values
+                uniform_phis += op.opcode == "phi" and op not in analysis.divergent_values
     assert uniform_phis > 100
 
 
@@ -116,4 +116,4 @@ def test_a_counted_loop_under_a_divergent_branch_is_uniform():
     for b.block in exits:
         b.terminate("return", [])
     analysis = Uniformity(function)
-    assert analysis.is_uniform(count) and not analysis.is_uniform(after)
+    assert count not in analysis.divergent_values and after in analysis.divergent_values

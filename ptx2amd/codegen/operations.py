@@ -6,9 +6,7 @@ from .llvm_metadata import Metadata
 from .mode_register import opaque_copy, set_mode
 from .spelling import TYPE, constant
 
-_SCOPES = {
-    scope: f' syncscope("{scope}")' for scope in ("singlethread", "wavefront", "workgroup", "agent")
-} | {"": ""}
+_SCOPES = {scope: f' syncscope("{scope}")' for scope in ("wavefront", "workgroup", "agent")} | {"": ""}
 _HINT_OPERANDS = {"nontemporal": "i32 1", "noalias.addrspace": "i32 5, i32 6"}  # "not in local memory"
 
 
@@ -88,7 +86,7 @@ class BodyWriter:
     # Memory
 
     def _ptradd(self, op: ir.Op) -> str:
-        return f"getelementptr {op.attr or ''} i8, {typed(op.args[0])}, {typed(op.args[1])}"
+        return f"getelementptr i8, {typed(op.args[0])}, {typed(op.args[1])}"
 
     def _alloca(self, op: ir.Op) -> str:
         size, align = op.attr
@@ -123,9 +121,7 @@ class BodyWriter:
 
     def _atomic(self, op: ir.Op) -> str:
         operands = ", ".join(map(typed, op.args))
-        return (
-            f"atomicrmw{' volatile' * op.attr.volatile} {op.attr.operation} {operands}{self._access(op.attr)}"
-        )
+        return f"atomicrmw {op.attr.operation} {operands}{self._access(op.attr)}"
 
     def _cmpxchg(self, op: ir.Op) -> str:
         failure = {"acq_rel": "acquire", "release": "monotonic"}.get(op.attr.ordering, op.attr.ordering)

@@ -28,9 +28,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from ..diagnostics import InputError, error, suggestion, unsupported
-from .manual import OPCODES
-from .refusals import refused_instruction
+from ..diagnostics import InputError, error, suggestion
+from .refusals import INSTRUCTIONS, refused_instruction
 from .types import PRED, TYPES, PtxType
 
 Lower = TypeVar("Lower", bound=Callable[..., Any])
@@ -167,7 +166,7 @@ def instruction(
     """Declare a form of an instruction; stack the decorator for several.
 
     `valid` rules out combinations of modifiers that the notation allows. `writes` names a hidden
-    predicate (`b.hidden(name)`), such as the carry flag, that the instruction may set.
+    register (`b.hidden(name)`), such as the carry flag, that the instruction may set.
     """
 
     def declare(lower: Lower) -> Lower:
@@ -199,9 +198,8 @@ def match(spelling: str, operand_count: int) -> Match:
 
 def _mismatch(spelling: str, opcode: str, words: list[str]) -> InputError:
     if opcode not in FORMS:
-        if opcode in OPCODES:
-            return unsupported(f"'{opcode}' is not supported")
-        return error(f"unknown instruction '{opcode}'{suggestion(opcode, OPCODES)}")
+        refused = (name for refusal in INSTRUCTIONS for name in refusal.opcodes.split())
+        return error(f"unknown instruction '{opcode}'{suggestion(opcode, {*FORMS, *refused})}")
     slots = [slot for form in FORMS[opcode] for slot in form.slots]
     known = {word for slot in slots for word in slot.words}
     for word in words:

@@ -18,7 +18,7 @@ from .unit import Unit
 
 _DIRECTIVES = (
     *("maxntid", "reqntid", "minnctapersm", "maxnctapersm", "maxnreg", "maxclusterrank", "noreturn"),
-    *("nounroll", "abi_preserve", "abi_preserve_control"),
+    *("abi_preserve", "abi_preserve_control"),
 )
 
 

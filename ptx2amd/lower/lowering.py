@@ -47,7 +47,7 @@ class Lowering(Builder):
         self.source_block.values[register] = value
 
     def hidden(self, name: str) -> Register:
-        """A predicate that no operand names. Forms that set it must list it in `writes`."""
+        """A register that no operand names. Forms that set it must list it in `writes`."""
         return self.body.hidden_register(name)
 
     def register(self, operand: syntax.Operand) -> Register:

@@ -29,6 +29,12 @@ class Symbol(NamedTuple):
         return self.declaration.is_definition
 
     @property
+    def kind(self) -> str:
+        if isinstance(self.declaration, syntax.Variable):
+            return f".{self.declaration.space} variable"
+        return "kernel" if self.is_kernel else "function"
+
+    @property
     def is_kernel(self) -> bool:
         return isinstance(self.declaration, syntax.Function) and self.declaration.is_kernel
 
@@ -112,10 +118,8 @@ class Program:
         first, second = earlier.declaration, symbol.declaration
         if _strength(first) == _strength(second) == _STRONG:
             self._report_duplicate(first, second)
-        elif _kind(first) != _kind(second):
-            message = (
-                f"'{symbol.name}' is a {_kind(second)} here, but a {_kind(first)} at {self._place(first)}"
-            )
+        elif earlier.kind != symbol.kind:
+            message = f"'{symbol.name}' is a {symbol.kind} here, but a {earlier.kind} at {self._place(first)}"
             self._problems.append(Problem(message, second.position))
         elif _precedence(second) > _precedence(first):
             self.symbols[symbol.name] = symbol
@@ -148,12 +152,6 @@ def _in_line_comment(text: str, index: int) -> bool:
     # The search is bounded, since a whole file may be one line.
     before = text[max(index - 200, 0) : index].rpartition("\n")[2]
     return "//" in before and '"' not in before and "*/" not in before
-
-
-def _kind(declaration: Declaration) -> str:
-    if isinstance(declaration, syntax.Variable):
-        return f".{declaration.space} variable"
-    return "kernel" if declaration.is_kernel else "function"
 
 
 def _precedence(declaration: Declaration) -> tuple[int, ...]:

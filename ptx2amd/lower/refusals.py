@@ -14,7 +14,7 @@ BULK_COPIES = "bulk and tensor copies"
 class Refusal(NamedTuple):
     feature: str
     opcodes: str
-    modifiers: str = ""  # any one of these marks a refused form; with none, every form is refused
+    modifiers: str = ""  # any one of these marks a refused form; + joins several. With none, all are refused
 
 
 # These are consulted only for a spelling that no declared form accepts. The first that fits is named.
@@ -24,6 +24,8 @@ INSTRUCTIONS = (
     Refusal("block-scaled matrices", "mma", ".block_scale"),
     Refusal(SM_100_MATRICES, "mma", ".kind::f8f6f4"),
     Refusal(SM_100_MATRICES, "ldmatrix stmatrix", ".m16n16 .m8n16 .m16n8"),
+    Refusal("stochastic rounding to 8 bits or fewer", "cvt", ".e4m3x4 .e5m2x4 .e2m3x4 .e3m2x4 .e2m1x4"),
+    Refusal("128-bit atomics that the host can share", "atom", ".b128+.sys"),
     Refusal("warpgroup matrix instructions", "wgmma"),
     Refusal("tensor memory and its matrix instructions", "tcgen05"),
     Refusal("addresses that span several GPUs", "multimem"),
@@ -56,10 +58,10 @@ def refused_instruction(opcode: str, words: Sequence[str]) -> InputError | None:
         if not modifiers:
             return refuse(opcode, feature)
         for modifier in modifiers.split():
-            if modifier[1:] in words:
-                return unsupported(
-                    f"'{opcode}' with '{modifier}' is not supported: ptx2amd lacks {feature}", word=modifier
-                )
+            parts = modifier.split("+")
+            if all(part[1:] in words for part in parts):
+                what = f"'{opcode}' with " + " and ".join(f"'{part}'" for part in parts)
+                return unsupported(f"{what} is not supported: ptx2amd lacks {feature}", word=parts[-1])
     return None
 
 

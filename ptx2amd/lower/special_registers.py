@@ -1,4 +1,4 @@
-"""The special registers that say where a thread is in its grid. Instruction families add their own."""
+"""The special registers that say where a thread is in its grid. `machine_registers` adds the rest."""
 
 from __future__ import annotations
 

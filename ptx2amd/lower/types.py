@@ -21,9 +21,10 @@ class PtxType:
 
     def takes_wider(self, register: "PtxType") -> bool:
         """Whether ld, st and cvt may keep this type in the low bits of a wider `register`."""
-        if register.bits <= self.bits or self.kind == "pred":
-            return False
-        return "b" in (self.kind, register.kind) or {self.kind, register.kind} <= {"s", "u"}
+        return register.bits > self.bits and self.kind != "pred" and self.mixes_with(register)
+
+    def mixes_with(self, other: "PtxType") -> bool:
+        return other is self or "b" in (self.kind, other.kind) or {self.kind, other.kind} <= {"s", "u"}
 
 
 def _formats(names: str, value_type: ir.Type) -> list[PtxType]:
@@ -42,9 +43,9 @@ _INSTRUCTION_TYPES = [
     *_formats("bf16x2", ir.vector_type(ir.BF16, 2)),
     *_formats("f32x2", ir.vector_type(ir.F32, 2)),
     *_formats("s16x2 u16x2", ir.vector_type(ir.I16, 2)),
-    *_formats("tf32 e4m3x4 e5m2x4 e2m3x4 e3m2x4", ir.I32),
-    *_formats("e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2 s2f6x2 e2m1x4", ir.I16),
-    *_formats("e4m3 e5m2 e2m3 e3m2 e2m1 ue8m0 ue4m3 e2m1x2", ir.I8),
+    *_formats("tf32", ir.I32),
+    *_formats("e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2 s2f6x2", ir.I16),
+    *_formats("e4m3 e5m2 e2m1x2", ir.I8),
     *_formats("s4 u4", ir.int_type(4)),
     *_formats("s2 u2", ir.int_type(2)),
     *_formats("b1", ir.I1),
@@ -53,14 +54,7 @@ TYPES = {type.name: type for type in REGISTER_TYPES + _INSTRUCTION_TYPES}
 
 for _type in TYPES.values():
     _type.registers = frozenset(
-        register
-        for register in REGISTER_TYPES
-        if register.bits == _type.bits
-        and (
-            register is _type
-            or "b" in (_type.kind, register.kind)
-            or {_type.kind, register.kind} <= {"s", "u"}
-        )
+        register for register in REGISTER_TYPES if register.bits == _type.bits and _type.mixes_with(register)
     )
 
 PRED, B32, B64, U32, U64 = (TYPES[name] for name in ("pred", "b32", "b64", "u32", "u64"))

@@ -51,6 +51,8 @@ class Unit:
             return function
         if not symbol.is_defined and declaration.space != "shared":
             raise error(f"variable '{declaration.name}' is not defined in any input", word=declaration.name)
+        if self.options.check and declaration.initializer is not None:
+            return self.define(symbol.name, declaration, symbol.file)  # to need all that it points to
         return self.variable(symbol.name, declaration)
 
     def variable(self, name: str, declaration: syntax.Variable) -> ir.Variable:

@@ -8,10 +8,11 @@ from collections import Counter
 from ..calls import CallGraph
 from ..inlining import inline_calls, size
 from ..ir import Function, Module
-from .addresses import hide_odd_offsets, recover_pointers
+from .addresses import recover_pointers
 from .arguments import load_arguments_together
 from .dead_code import remove_dead_code
 from .division import expand_long_divisions
+from .odd_offsets import hide_odd_offsets
 from .simplify import simplify
 
 _SMALL = 60  # operations: about what a call costs in moves and saved registers

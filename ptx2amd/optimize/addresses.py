@@ -10,7 +10,7 @@ from ..builder import Builder
 from ..cfg import reaching
 from ..editing import rewrite
 from ..ir import CONSTANT, GENERIC, GLOBAL, I32, LOCAL, SHARED, Const, Function, Op, Type, Value
-from ..tracing import split_offset, users_of
+from ..tracing import users_of
 from .ranges import Ranges, alignment_zeros, low_zeros
 
 _WINDOWS = (SHARED, LOCAL)
@@ -66,22 +66,6 @@ def recover_pointers(function: Function, ranges: Ranges) -> None:
         b.block.ops.append(op)
 
     rewrite(function, lambda op: op.opcode in ("load", "store") and space_of(op.args[0]), rebuild)
-
-
-def hide_odd_offsets(function: Function) -> None:
-    """LLVM's vectoriser aborts on accesses that overlap by part of an element, which misaligned ones can."""
-
-    def is_odd(op: Op) -> bool:
-        if op.opcode not in ("load", "store") or getattr(op.args[0], "opcode", "") != "ptradd":
-            return False
-        type = (op if op.opcode == "load" else op.args[1]).type
-        return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
-
-    def hide(b: Builder, op: Op) -> None:
-        op.args[0] = b.veil(op.args[0])
-        b.block.ops.append(op)
-
-    rewrite(function, is_odd, hide)
 
 
 def _made_from_addresses(ops: list[Op], received: list[Op]) -> set[Op]:

@@ -11,6 +11,7 @@ from ..builder import COMMUTATIVE, ZERO_IS_IDENTITY, Builder
 from ..cfg import dominators
 from ..editing import set_edges
 from ..ir import I1, I32, I64, Block, Const, Function, Op, Value
+from ..tracing import negated
 from .induction import counter_range
 from .ranges import (
     BINARY_RULES,
@@ -138,8 +139,8 @@ class _Simplifier:
             narrowed: list[tuple[Value, Range]] = [(test, (-holds, -holds, 0))]
             if test.opcode == ("and" if holds else "or"):
                 facts += [(part, holds) for part in test.args]
-            elif test.opcode == "xor" and type(test.args[1]) is Const:
-                facts.append((test.args[0], holds != bool(test.args[1].bits)))
+            elif opposite := negated(test):
+                facts.append((opposite, not holds))
             elif test.opcode == "icmp" and test.args[0].type.kind == "int":
                 (x, y), signed = test.args, test.attr[0] != "u"
                 relation = test.attr[-2:] if holds else NEGATED[test.attr[-2:]]

@@ -7,7 +7,7 @@ from ..calls import CallGraph
 from ..cfg import Joins, reaching
 from ..ir import GENERIC, GLOBAL, LOCAL, SHARED, Block, Const, Function, Op, Value
 from ..loops import Loop, Loops
-from ..tracing import homes, sources_of, split_offset, users_of
+from ..tracing import homes, negated, sources_of, split_offset, users_of
 
 COMMON = (GLOBAL, SHARED, GENERIC)  # where threads can meet
 _MAY_POLL = ("load", "atomic", "cmpxchg", "forget")
@@ -81,10 +81,8 @@ def _retries_swap(loop: Loop, blocks: list[Block]) -> bool:
     tester = sources[0] if len(latch.successors) == len(sources) == 1 else latch
     test = tester.ops[-1].args[0] if tester.ops[-1].opcode == "branch" else None
     again = tester.successors[0] in blocks
-    while (
-        isinstance(test, Op) and test.opcode == "xor" and isinstance(one := test.args[1], Const) and one.bits
-    ):
-        test, again = test.args[0], not again
+    while opposite := negated(test):
+        test, again = opposite, not again
     if not (isinstance(test, Op) and test.opcode == "icmp" and test.attr == ("ne" if again else "eq")):
         return False
     if all(successor in blocks for successor in tester.successors):

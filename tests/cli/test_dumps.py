@@ -78,3 +78,8 @@ def test_choosing_a_ptx_line_in_a_browser_lights_what_it_became(ptx2amd):
     assert list(lit) == ["PTX", "IR", "LLVM IR", "Optimised LLVM IR", "Assembly"]
     assert all(any("fma" in line for line in lines) and "store" not in str(lines) for lines in lit.values())
     assert len(lit["PTX"]) == 1 and lit["PTX"][0].endswith(comment)
+
+
+def test_tokens_and_the_tree_need_only_valid_syntax(ptx2amd):
+    ptx2amd.write("old.ptx", ".version 3.0 .target sm_20 .address_size 32 .global .u32 x; .global .u32 x;")
+    assert ptx2amd("old.ptx", "--dump-ast", "--dump-tokens").stdout.count(b"name=x") == 2

@@ -13,7 +13,7 @@ from corpus.programs import PROGRAMS
 from ptx2amd import arch
 from ptx2amd.targets import TARGETS
 from tests.emulator import Device
-from tests.harness import Case, Launch, Out, check_code, nvcc
+from tests.harness import Case, Launch, Out, check_code, nvcc, ptxas_errors
 from tests.samples import HEADER, SAXPY, kernel, module
 from tests.tools import find_tool, run
 
@@ -204,6 +204,40 @@ def test_skip_unsupported_names_each_kernel_left_out(ptx2amd):
     assert set(re.findall(r"warning: kernel '(\w+)' is left out", said)) == {"first", "second"}
     case = Case(MIXED, Launch([Out(np.uint32([7]))], kernel="good"))
     assert list(check_code(case, ptx2amd.read("mixed.hsaco")).device.kernels) == ["good"]
+
+
+POINTERS = """.func lacking() { .reg .b32 r; mov.u32 r, %cluster_ctarank; }
+.global .u64 table[1] = {lacking};
+.global .u64 object = table;
+.global .u32 seven = 7;
+"""
+
+
+@pytest.mark.parametrize(
+    "call", ["", "proto: .callprototype _ (); setp.eq.u32 %p0, %r0, 0; @%p0 call %rd0, proto;"]
+)
+def test_a_variable_that_points_to_what_we_lack_is_left_out_with_its_users(ptx2amd, call):
+    text = module(f"ld.global.u32 %r0, [seven]; {call}", POINTERS) + kernel(
+        "ld.global.u32 %r0, [object];", "user"
+    )
+    expected = {".global variable 'table'", ".global variable 'object'", "kernel 'user'"}
+    assert set(re.findall(r"error: (.*) cannot be compiled", ptx2amd.errors(text, "--check"))) == expected
+    said = ptx2amd("bad.ptx", "--skip-unsupported").stderr
+    assert set(re.findall(r"warning: (.*) is left out", said)) == expected
+    check_code(Case(text, Launch([Out(np.uint32([7]))], kernel="k")), ptx2amd.read("bad.hsaco"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ".reg .b128 q; atom.sys.global.exch.b128 q, [%rd0], q;",
+        "cvt.rs.satfinite.e4m3x4.f32 %r0, {%f0, %f1, %f2, %f3}, %r1;",
+    ],
+)
+def test_valid_forms_of_a_supported_opcode_can_be_skipped(ptx2amd, body):
+    text = module(body).replace("8.0", "9.0").replace("sm_80", "sm_100a")
+    assert ptxas_errors(text) == ""
+    assert "kernel 'k' is left out" in ptx2amd(ptx2amd.write("k.ptx", text), "--skip-unsupported").stderr
 
 
 def test_skip_unsupported_does_not_excuse_wrong_ptx(ptx2amd):

@@ -6,7 +6,7 @@ from ... import ir, syntax
 from ...ir import F32, F64, I32, NEAREST, Access, Const, Value
 from ..forms import Lower, Modifiers, instruction
 from ..lowering import Lowering
-from .floating.numbers import flush, need, operate
+from .floating.numbers import need, operate
 from .memory import CACHE_HINT, SHARED, address_space, check_policy
 from .ordering import SCOPES, avoid_scalar_cache, fence_after, fence_before, ordered
 from .spaces import is_in
@@ -123,11 +123,11 @@ def _update(b: Lowering, m: Modifiers, pointer: Value, x: Value, ignore_denormal
 
 def _add_tiny(b: Lowering, m: Modifiers, pointer: Value, x: Value) -> Value:
     """A flushing addition by compare-and-swap. Most often `x` is zero, and nothing needs writing."""
-    x, access = flush(b, x), _access(m, pointer, x)
+    x, access = b.flush(x), _access(m, pointer, x)
     first = b.load(I32, pointer, access._replace(hints=()))
 
     def attempt(old: Value) -> tuple[Value, list[Value]]:
-        new = b.as_int(flush(b, operate(b, "fadd", flush(b, b.bitcast(old, F32)), x, need(F32, NEAREST))))
+        new = b.as_int(b.flush(operate(b, "fadd", b.flush(b.bitcast(old, F32)), x, need(F32, NEAREST))))
         (found,) = b.either(
             b.icmp("eq", new, old),
             lambda: [old],

@@ -4,7 +4,8 @@ NVIDIA subtracts by adding the complement, so the flag is *clear* after a borrow
 but it shows when `addc` follows `sub.cc`, or `subc` follows `add.cc`.
 """
 
-from ...ir import I1, I32, Const, Intrinsic, Op, Value, record_type
+from ...ir import I1, I32, Intrinsic, Value, record_type
+from ...tracing import negated
 from ..forms import Modifiers, instruction
 from ..lowering import Lowering
 from .integer import HALVES, product
@@ -15,14 +16,7 @@ _WORD_AND_CARRY = record_type(I32, I1)
 
 
 def _complement(b: Lowering, flag: Value) -> Value:
-    if (
-        isinstance(flag, Op)
-        and flag.opcode == "xor"
-        and isinstance(mask := flag.args[1], Const)
-        and mask.bits
-    ):
-        return flag.args[0]
-    return b.not_(flag)
+    return negated(flag) or b.not_(flag)
 
 
 def _chain(b: Lowering, m: Modifiers, opcode: str, x: Value, y: Value) -> Value:

@@ -29,6 +29,11 @@ def _register_for(element: PtxType) -> PtxType:
     return element if element.bits >= 32 and element.kind != "format" else B32
 
 
+def registers_for(elements: int, type: PtxType, threads: int = 32) -> int:
+    """How many each thread needs, to hold its share of a matrix."""
+    return elements * type.bits // max(type.bits, 32) // threads
+
+
 def read_fragment(b: Lowering, operand: syntax.Operand, count: int, type: PtxType) -> list[Value]:
     return [b.read(item, _register_for(type)) for item in b.elements(operand, count)]
 
@@ -147,7 +152,7 @@ def multiply_accumulate(b: Lowering, m: Modifiers, result: syntax.Operand, *sour
     types = m.dtype, m.atype, m.btype, m.ctype
     threads = 8 if m.shape == "m8n8k4" and m.atype.name == "f16" else 32
     x, y, z = (
-        read_fragment(b, source, elements * type.bits // max(type.bits, 32) // threads, type)
+        read_fragment(b, source, registers_for(elements, type, threads), type)
         for source, elements, type in zip(
             sources, (rows * depth, columns * depth, rows * columns), types[1:], strict=True
         )

@@ -13,7 +13,7 @@ from ..lanes import lane_id
 from ..lowering import Lowering
 from ..types import TYPES, PtxType
 from .floating.numbers import ROUNDINGS
-from .matrix import dimensions, load_fragment, multiply, read_fragment, write_fragment
+from .matrix import dimensions, load_fragment, multiply, read_fragment, registers_for, write_fragment
 from .memory import address_space
 
 _USUAL = ".m16n16k16 .m8n32k16 .m32n8k16"
@@ -21,15 +21,20 @@ _EITHER = ".row .col"
 _F16_REGISTERS = 8  # whatever the shape: the fragment repeats
 
 
+def _height(shape: str) -> int:
+    """The rows of one mma."""
+    return min(max(dimensions(shape)[:2]), 16)
+
+
 def _tile_rows(shape: str, matrix: str) -> int:
     """How many of the rows of "a", or the columns of "b", go into one mma."""
     m, n, _ = dimensions(shape)
-    return min(max(m, n), 16) if (m >= n) == (matrix == "a") else 8
+    return _height(shape) if (m >= n) == (matrix == "a") else 8
 
 
 def _registers(shape: str, matrix: str, type: PtxType) -> int:
     m, n, k = dimensions(shape)
-    return {"a": m * k, "b": n * k, "c": m * n}[matrix] * type.bits // max(type.bits, 32) // 32
+    return registers_for({"a": m * k, "b": n * k, "c": m * n}[matrix], type)
 
 
 def _may_be_spelt(m: Modifiers) -> bool:
@@ -81,7 +86,7 @@ def load_factor(
     *sides, depth = dimensions(m.shape)
     rows, bits = sides[m.matrix == "b"], m.type.bits
     k_is_contiguous = (m.matrix == "a") == (m.layout == "row")
-    chunks = depth * bits // max(bits, 32)
+    chunks = registers_for(depth, m.type, threads=1)
     stored = stored_operand(rows, _tile_rows(m.shape, m.matrix), chunks, bits, k_is_contiguous)
     stride = stride or Const(I32, depth if k_is_contiguous else rows)
     step = b.mul(stride, bits // 8) if bits >= 8 else b.lshr(stride, (8 // bits).bit_length() - 1)
@@ -98,7 +103,7 @@ def _sum_pointers(
     rows, columns, _ = dimensions(m.shape)
     stride = stride or Const(I32, columns if m.layout == "row" else rows)
     pairs_are_neighbours = (m.layout == "row") == (rows >= columns)
-    size, tile = m.type.bits // 8, min(max(rows, columns), 16)
+    size, tile = m.type.bits // 8, _height(m.shape)
     down, across = (b.mul(stride, size), Const(I32, size))[:: 1 if pairs_are_neighbours else -1]
     own = b.add(b.mul(b.lshr(lane_id(b), 2), down), b.mul(b.shl(b.and_(lane_id(b), 3), 1), across))
     start = b.ptradd(b.locate(address, address_space(m.ss)), own)
@@ -167,5 +172,5 @@ def multiply_accumulate(b: Lowering, m: Modifiers, result: syntax.Operand, *sour
     step, sums = len(addends) // len(first) // len(second), []
     for index, (x, y) in enumerate((x, y) for x in first for y in second):
         z = addends[index * step : index * step + step]
-        sums += multiply(b, m, min(max(rows, columns), 16), (m.dtype, type, type, m.ctype), x, y, z)
+        sums += multiply(b, m, _height(m.shape), (m.dtype, type, type, m.ctype), x, y, z)
     write_fragment(b, result, sums, m.dtype)

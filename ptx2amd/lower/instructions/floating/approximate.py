@@ -15,11 +15,9 @@ from .numbers import (
     call,
     compare,
     each,
-    flush,
     flushes,
     is_constant_beyond,
     is_nan,
-    is_tiny,
     liberties,
     may_be_denormal,
     need,
@@ -39,6 +37,11 @@ _NO_DENORMALS = need(F32, NEAREST)
 _LIFT = 24  # this power of two makes every denormal normal
 
 
+def _is_tiny(b: Lowering, x: Value) -> Value:
+    """Whether `x` is zero or a denormal, which is the same question whether MODE flushes or not."""
+    return compare(b, "olt", call(b, "fabs", x), 2.0**-126)
+
+
 def _either(b: Lowering, condition: Value, if_true: float, if_false: float) -> Value:
     return b.select(condition, number(F32, if_true), number(F32, if_false))
 
@@ -48,7 +51,7 @@ def divide(b: Lowering, m: Modifiers, x: Value, y: Value) -> Value:
     ftz = flushes(b, m, F32)
     flags = liberties(b, F32)
     x, y = unflushed(x, ftz), unflushed(y, ftz)
-    scale = _either(b, is_tiny(b, y), 2.0**_LIFT, 1) if not ftz and may_be_denormal(y) else None
+    scale = _either(b, _is_tiny(b, y), 2.0**_LIFT, 1) if not ftz and may_be_denormal(y) else None
     is_moderate = isinstance(y, Const) and not is_constant_beyond(y, 127 + 126)
     if m.kind == "full" and "arcp" not in flags and not is_moderate:
         huge = compare(b, "ogt", call(b, "fabs", y), 2.0**126)
@@ -68,7 +71,7 @@ def _with_denormals(b: Lowering, opcode: str, x: Value) -> Value:
         low = compare(b, "olt", x, -126)
         power = call(b, hardware, operate(b, "fadd", x, _either(b, low, 64, -0.0), None))
         return operate(b, "fmul", power, _either(b, low, 2.0**-64, 1), _ROUNDED)
-    tiny = is_tiny(b, x)
+    tiny = _is_tiny(b, x)
     result = call(b, hardware, operate(b, "fmul", x, _either(b, tiny, 2.0**_LIFT, 1), _EXACT))
     if opcode == "lg2":
         return operate(b, "fsub", result, _either(b, tiny, _LIFT, 0), _NO_DENORMALS)
@@ -97,9 +100,9 @@ def function(b: Lowering, m: Modifiers, x: Value) -> Value:
 @instruction("rcp|rsqrt.approx.ftz.f64 d, a")
 def upper_word_only(b: Lowering, m: Modifiers, x: Value) -> Value:
     upper = -1 << 32
-    x = flush(b, b.bitcast(b.and_(b.as_int(x), upper), F64))
+    x = b.flush(b.bitcast(b.and_(b.as_int(x), upper), F64))
     result = call(b, _HARDWARE[m.opcode], x)
-    bits = b.as_int(flush(b, result) if m.opcode == "rcp" else result)
+    bits = b.as_int(b.flush(result) if m.opcode == "rcp" else result)
     return b.select(is_nan(b, result), Const(I64, 0x7FFFFFFF << 32), b.and_(bits, upper))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from ....ir import F32, I1, I16, I32, Const, Intrinsic, Value
+from ....builder import FLOAT_CLASSES
+from ....ir import F32, I16, Const, Value
 from ...forms import Lower, Modifiers, instruction
 from ...lowering import Lowering
 from .. import compare as integers
@@ -12,12 +13,6 @@ from .truncated import widen
 _ORDERED = {name: f"o{name}" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 _PREDICATES = _ORDERED | {f"{name}u": f"u{name}" for name in _ORDERED} | {"num": "ord", "nan": "uno"}
 _FLOAT_TESTS = " ".join(f".{name}" for name in _PREDICATES)
-# Masks for llvm.is.fpclass. PTX counts zeros as normal.
-_CLASSES = {
-    "finite": 0x1F8, "infinite": 0x204, "number": 0x3FC, "notanumber": 0x003,
-    "normal": 0x168, "subnormal": 0x090,
-}  # fmt: skip
-_IS_CLASS = Intrinsic("llvm.is.fpclass")
 
 
 def _compare(b: Lowering, m: Modifiers, name: str, x: Value, y: Value) -> Value:
@@ -97,6 +92,6 @@ def select_by_sign(b: Lowering, m: Modifiers, x: Value, y: Value, sign: Value) -
     return b.select(_compare(b, m, "ge", sign, number(F32, 0)), x, y)
 
 
-@instruction("testp.op.type p, a", op=" ".join(f".{name}" for name in _CLASSES), type=".f32 .f64")
+@instruction("testp.op.type p, a", op=" ".join(f".{name}" for name in FLOAT_CLASSES), type=".f32 .f64")
 def test_property(b: Lowering, m: Modifiers, x: Value) -> Value:
-    return b.intrinsic(_IS_CLASS, I1, x, Const(I32, _CLASSES[m.op]))
+    return b.is_in_class(x, m.op)

@@ -33,7 +33,6 @@ from .numbers import (
     ROUNDINGS,
     call,
     compare,
-    flush,
     flush_by_mode,
     input_need,
     is_nan,
@@ -75,7 +74,7 @@ def from_f32(b: Builder, x: Value, type: Type, rounding: str, ftz: bool = False)
     if type is F32:
         return x
     if type is BF16:
-        return to_bf16(b, flush(b, x) if ftz and may_be_denormal(x) else x, rounding)
+        return to_bf16(b, b.flush(x) if ftz and may_be_denormal(x) else x, rounding)
     if type is F64:
         x = unflushed(x, ftz)
         return b.moded("fpext", F64, [x], input_need(ftz, x))
@@ -170,7 +169,7 @@ def float_to_float(b: Lowering, m: Modifiers, x: Value) -> Value:
     elif source is F64:
         x = from_f32(b, _f64_to_odd_f32(b, x), type, rounding)
     elif source is BF16 and ftz and type is F32:
-        x = flush(b, widen(b, x))
+        x = b.flush(widen(b, x))
     else:
         x = from_f32(b, to_f32(b, x), type, rounding, ftz)
     return saturate(b, x, ftz and type is F32) if m.sat else x

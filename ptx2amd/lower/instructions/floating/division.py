@@ -9,19 +9,7 @@ from functools import partial
 from ....ir import F32, F64, I1, I32, NEAREST, Const, Intrinsic, Value, record_type
 from ...forms import Modifiers, instruction
 from ...lowering import Lowering
-from .numbers import (
-    ROUNDINGS,
-    call,
-    compare,
-    flush,
-    flushes,
-    is_negative,
-    liberties,
-    need,
-    negate,
-    number,
-    operate,
-)
+from .numbers import ROUNDINGS, call, compare, flushes, is_negative, liberties, need, negate, number, operate
 from .roots import root_and_reciprocal
 
 _FREXP, _DIV_SCALE = Intrinsic("llvm.frexp"), Intrinsic("llvm.amdgcn.div.scale")
@@ -111,8 +99,8 @@ def correctly_rounded(b: Lowering, m: Modifiers, *operands: Value) -> Value:
             return _nearest_f64_quotient(b, *operands)
         return operate(b, "fdiv", operands[0], operands[1], mode, flags)
     if ftz:
-        operands = tuple(flush(b, x) for x in operands)
+        operands = tuple(b.flush(x) for x in operands)
     if m.opcode == "sqrt":
         return _directed_root(b, m.rnd, *operands)
     quotient = _directed_quotient(b, m.rnd, *operands)
-    return flush(b, quotient) if ftz else quotient
+    return b.flush(quotient) if ftz else quotient

@@ -8,9 +8,7 @@ from ....float_controls import fast_math_flags
 from ....ir import (
     BF16,
     DOWN,
-    F16,
     F32,
-    F64,
     FLUSH,
     FRACTION_BITS,
     I1,
@@ -30,7 +28,6 @@ from ...lowering import Lowering
 
 ROUNDINGS = ".rn .rz .rm .rp"
 ROUNDING = {"": NEAREST, "rn": NEAREST, "rz": ZERO, "rm": DOWN, "rp": UP}
-SMALLEST_NORMAL = {F16: 2.0**-14, F32: 2.0**-126, F64: 2.0**-1022}
 _ALWAYS_FLUSH = frozenset(f"llvm.amdgcn.{name}" for name in ("rcp", "rsq", "sqrt", "log", "exp2"))
 
 
@@ -138,16 +135,6 @@ def each(b: Builder, build: Callable[..., Value], *operands: Value) -> Value:
     if not type.members:
         return build(*operands)
     return b.vector([build(*row) for row in zip(*(b.unpack(x, type.scalar) for x in operands), strict=True)])
-
-
-def is_tiny(b: Builder, x: Value) -> Value:
-    """Whether `x` is zero or a denormal, which is the same question whether MODE flushes or not."""
-    return compare(b, "olt", call(b, "fabs", x), SMALLEST_NORMAL[x.type])
-
-
-def flush(b: Builder, x: Value) -> Value:
-    """A scalar with a denormal made zero, in any mode."""
-    return b.select(is_tiny(b, x), call(b, "copysign", number(x.type, 0), x), x)
 
 
 def saturate(b: Builder, x: Value, flush: bool) -> Value:

@@ -1,0 +1,20 @@
+"""Hides misaligned addresses from LLVM's vectoriser. It aborts if accesses overlap by part of an element."""
+
+from ..builder import Builder
+from ..editing import rewrite
+from ..ir import Function, Op
+from ..tracing import split_offset
+
+
+def hide_odd_offsets(function: Function) -> None:
+    def is_odd(op: Op) -> bool:
+        if op.opcode not in ("load", "store") or getattr(op.args[0], "opcode", "") != "ptradd":
+            return False
+        type = (op if op.opcode == "load" else op.args[1]).type
+        return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
+
+    def hide(b: Builder, op: Op) -> None:
+        op.args[0] = b.veil(op.args[0])
+        b.block.ops.append(op)
+
+    rewrite(function, is_odd, hide)
