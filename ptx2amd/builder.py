@@ -53,6 +53,8 @@ def _fold_binary(opcode: str, x: Value, y: Const) -> Value | None:
     if isinstance(x, Const):
         if opcode in _FOLDS:
             return Const(x.type, _FOLDS[opcode](x.bits, y.bits))
+        if opcode in ("udiv", "urem") and y.bits:
+            return Const(x.type, divmod(x.bits, y.bits)[opcode == "urem"])
         if opcode in ("shl", "lshr", "ashr") and y.bits < x.type.bits:
             bits = x.signed if opcode == "ashr" else x.bits
             return Const(x.type, bits << y.bits if opcode == "shl" else bits >> y.bits)

@@ -15,6 +15,7 @@ from .files import write_whole
 from .flags import GROUPS, Command
 from .inputs import MAX_FILE_BYTES, load_sources
 from .options import DUMPS, OUTPUTS, Options
+from .process import prepare_for_children
 from .reports import ProgressBar, print_diagnostics, print_statistics, statistics_json
 
 _STANDARD_STREAM = "-"
@@ -142,6 +143,7 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 def main() -> NoReturn:
     gc.disable()  # the process is short, and nearly all that it makes lives to the end
+    prepare_for_children()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -76,10 +76,12 @@ def t_open_comment(t: Any) -> None:
 
 @_pattern(rf"{GUARD_TEXT}|{WORD_TEXT}")
 def t_WORD(t: Any) -> Any:
-    if t.lexer.runs and t.lexer.in_body and (run := plain_statements(t.lexer, t.lexpos)):
+    may_run = t.lexer.runs and t.lexer.in_body and not t.lexer.after_guard
+    t.lexer.after_guard = False
+    if may_run and (run := plain_statements(t.lexer, t.lexpos)):
         t.type, t.value = "PLAIN", run
     elif t.value[0] == "@":
-        t.type, t.value = "GUARD", read_guard(t.value)
+        t.type, t.value, t.lexer.after_guard = "GUARD", read_guard(t.value), True
     elif t.value == "WARP_SZ":
         t.type, t.value = "NUMBER", Integer(32)
     return t
@@ -185,7 +187,7 @@ def make_lexer(source: Source, body: range | None = None, runs: bool = True) -> 
     lexer.input(source.text)
     lexer.start, lexer.problems, lexer.operands = source.start, [], PlainOperands()
     lexer.in_body, lexer.in_initializer = body is not None, False
-    lexer.runs = runs
+    lexer.runs, lexer.after_guard = runs, False
     if body is not None:
         lexer.lexpos, lexer.lexlen = body.start - source.start, body.stop - source.start
     return lexer

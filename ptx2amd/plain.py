@@ -12,21 +12,21 @@ from .diagnostics import InputError, error
 from .syntax import Address, Group, Instruction, Integer, Label, Negated, Operand, Statement, Variable
 
 _NAME = r"(?:[A-Za-z_$]|%(?=[\w$]))[\w$]*+"
+_DECLARED = rf"(?!WARP_SZ\b){_NAME}"  # that one is a number
 MODIFIER_TEXT = r"\.\w++(?:::\w++)*+"
 WORD_TEXT = rf"{_NAME}(?:{MODIFIER_TEXT})*+"
 GUARD_TEXT = rf"@\s*+!?\s*+{_NAME}"
 _ATOM = rf"(?:{WORD_TEXT}|-?\d[0-9A-Fa-fxXU]*+)"
-_PLAIN_OPERAND = rf"(?:{_ATOM}|\[ ?{_NAME}(?: ?\+ ?-?\d++)? ?\]|\{{ ?{_ATOM}(?:, ?{_ATOM})*+ ?\}})"
+_PLAIN_OPERAND = rf"(?:{_ATOM}|\[ ?{_DECLARED}(?: ?\+ ?-?\d++)? ?\]|\{{ ?{_ATOM}(?:, ?{_ATOM})*+ ?\}})"
 # A dot in the opcode, or a name right after it, shows that this is the start of a statement.
 _OPCODE = rf"[a-z]\w*+(?:(?:{MODIFIER_TEXT})++|(?=\s++[A-Za-z_$%][\w$]))"
 _GAP = r"(?:\s++|//[^\n]*+)*+"
 _INSTRUCTION = re.compile(
     rf"{_GAP}(?:({GUARD_TEXT})\s++)?({_OPCODE})\s++((?:{_PLAIN_OPERAND}(?:,\s*+(?!;)|(?=;)))++);", re.ASCII
 )
-_DECLARED = rf"(?!WARP_SZ\b)({_NAME})"
-_LABEL = re.compile(rf"{_GAP}{_DECLARED}:(?=\s*+(?:[\w@{{}}$]|\.loc\s))", re.ASCII)
+_LABEL = re.compile(rf"{_GAP}({_DECLARED}):(?=\s*+(?:[\w@{{}}$]|\.loc\s))", re.ASCII)
 _VARIABLE = (
-    rf"{_GAP}\.(reg|param)\s++(?:\.align (1|2|4|8|16) )?\.([bsuf]\d++|pred)\s++{_DECLARED}"
+    rf"{_GAP}\.(reg|param)\s++(?:\.align (1|2|4|8|16) )?\.([bsuf]\d++|pred)\s++({_DECLARED})"
     r"(?:<([1-9]\d{0,8})>|\[([1-9]\d{0,8})\])?"
 )
 _DECLARATION = re.compile(rf"{_VARIABLE};", re.ASCII)

@@ -14,6 +14,7 @@ from typing import Any
 from .diagnostics import CompileError, Diagnostic, UsageError, failure, internal_error
 from .messages import receive, send
 from .options import Options
+from .process import prepare_for_children
 from .result import Kernel, Result
 
 _idle: list[subprocess.Popen[bytes]] = []  # a list's append and pop are atomic, so threads need no lock
@@ -79,6 +80,7 @@ def serve() -> None:
     from .driver import compile_sources
     from .inputs import load_sources
 
+    prepare_for_children()
     while True:
         try:
             files, options, folder, environment = receive(sys.stdin.buffer)

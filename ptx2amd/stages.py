@@ -15,9 +15,11 @@ from .lower import lower
 from .lower.program import Program, Symbol
 from .modeopt import count_writes, place_modes
 from .optimize import optimize
+from .optimize.ranges import Ranges
 from .options import Options
 from .origins import Origins
 from .resources import budget_memory
+from .shields import shield
 from .targets import TARGETS
 from .warps import synchronize
 
@@ -43,6 +45,7 @@ class Job:
         self.target = TARGETS[options.arch]
         self.functions_read: list[str] = []
         self.module = ir.Module()
+        self.ranges = Ranges()
         self.mode_plans: list[Any] = []
         self.llvm_text = ""
         self.llvm_module: Any = None
@@ -56,6 +59,10 @@ class Job:
 
 def _lower(job: Job) -> None:
     job.module = lower(job.program, job.roots, job.target, job.options, job.body_of)
+
+
+def _optimize(job: Job) -> None:
+    job.ranges = optimize(job.module, job.options.opt_level)
 
 
 def _use_matrix_units(job: Job) -> None:
@@ -129,13 +136,15 @@ class Stage(NamedTuple):
 
 STAGES = (
     Stage("lower", _lower, {}),
-    Stage("optimize", lambda job: optimize(job.module, job.options.opt_level), {}),
+    Stage("optimize", _optimize, {}),
     # After `optimize`, which settles branches that would look divergent.
     Stage("warps", lambda job: synchronize(job.module), {}),
     # After `warps`, which gathers the lanes for each matrix operation.
     Stage("matrix", _use_matrix_units, {}),
     # After inlining, which would undo its reserve of stack.
     Stage("resources", lambda job: budget_memory(job.module, job.target), {}),
+    # After all that builds or inlines integer code.
+    Stage("shields", lambda job: shield(job.module, job.ranges, job.options.opt_level), {}),
     # Last of our passes: it must see every operation and every branch that LLVM will.
     Stage(
         "modeopt",

@@ -87,6 +87,8 @@ ODDITIES = """
 {.reg.b32 x;ld.param.u32 x,[a];add.u32 x,x,x;st.param.b32[r],x;}
 .func mixed(.reg .b32 a, .param .align 32 .b8 b[010], .param .align 8 .b8 c[8], .param .u64 .ptr d) {
   .reg .b32 x<010>; .reg .b32 y, z; mov.b32 y, 1 ? WARP_SZ: 2;
+  .reg .pred p; @p /* why */ ld.local.u32 y, [WARP_SZ]; @!p // why not
+  ld.local.u32 y, [WARP_SZ+4];
   A: B: // between
   ret; list: /* of */ .branchtargets A, B; }
 .func unused() { proto: .callprototype ()_ (.param .b64 _); .reg .b32 a<4>; .reg .b64 t;

@@ -6,6 +6,7 @@ out, but it is one of its slowest passes.
 
 from .. import ir
 from ..calls import CallGraph
+from ..shields.byte_products import UNSIGNED_DOT
 from .mode_register import mode_attributes
 
 # The intrinsics that read each input.
@@ -63,6 +64,8 @@ class Attributes:
             ("call", "indirect call", "generic address of local memory")
         ):
             attributes.append('"amdgpu-no-flat-scratch-init"')
+        if UNSIGNED_DOT not in self._uses[function]:
+            attributes.append('"target-features"="-dot7-insts"')
         if not any(".mfma." in name for name in uses):
             attributes.append('"amdgpu-agpr-alloc"="0"')
         return " ".join(attributes)

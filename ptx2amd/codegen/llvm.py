@@ -17,6 +17,8 @@ _OPTIONS = (
     # PTX's producer has run the like of these. They cost a fifth more time, and gain about 1%.
     "-amdgpu-scalar-ir-passes=0",
     "-disable-lsr",
+    # It would drop the mask of a 24-bit factor, and then multiply all 32 bits in v_mad_u64_u32.
+    "-amdgpu-codegenprepare-mul24=0",
     # Either would copy a matrix's sums in every round of a loop.
     "-amdgpu-mfma-vgpr-form",
     "-amdgpu-codegenprepare-break-large-phis=0",

@@ -12,14 +12,16 @@ from .addresses import recover_pointers
 from .arguments import load_arguments_together
 from .dead_code import remove_dead_code
 from .division import expand_long_divisions
-from .odd_offsets import hide_odd_offsets
+from .ranges import Ranges
 from .simplify import simplify
 
 _SMALL = 60  # operations: about what a call costs in moves and saved registers
 _CALLED_ONCE = 5000
 
 
-def optimize(module: Module, level: int) -> None:
+def optimize(module: Module, level: int) -> Ranges:
+    """Returns what it learnt of the integers."""
+    ranges = Ranges()
     if level >= 2:
         graph = CallGraph(module)
         calls = Counter(call.attr for each in graph.calls.values() for call in each)
@@ -30,18 +32,19 @@ def optimize(module: Module, level: int) -> None:
         )
     for function in module.functions:
         if level >= 1:
-            _improve(function)
+            ranges |= _improve(function)
         remove_dead_code(function)
+    return ranges
 
 
-def _improve(function: Function) -> None:
+def _improve(function: Function) -> Ranges:
     load_arguments_together(function)
     ranges = simplify(function)
     # After `simplify`, which settles branches and narrows divisions.
     recover_pointers(function, ranges)
-    hide_odd_offsets(function)
     expand_long_divisions(function)
     if function.target.has("packed-f32"):
         from .packing import pack_floats
 
         pack_floats(function)
+    return ranges

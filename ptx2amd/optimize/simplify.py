@@ -179,6 +179,8 @@ class _Simplifier:
         opcode, bits, (x, y) = op.opcode, op.type.bits, op.args
         if type(x) is Const and opcode in COMMUTATIVE:
             op.args = [x, y] = [y, x]
+        if x is y and opcode in ("sub", "xor"):
+            return Const(op.type, 0)
         first, second = self.ranges[x], self.ranges[y]
         if second[0] == second[1]:
             if first[0] == first[1] and opcode in COMMUTATIVE:
@@ -242,6 +244,8 @@ class _Simplifier:
         if x.type.kind != "int":
             return None
         first, second = self.ranges[x], self.ranges[y]
+        if x is y:
+            return Const(I1, op.attr[-2:] in ("eq", "le", "ge"))
         if (outcome := decide(op.attr, first, second, x.type.bits)) is not None:
             return Const(I1, outcome)
         if x.type is I64:  # the scalar unit cannot order 64-bit numbers

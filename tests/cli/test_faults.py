@@ -5,6 +5,7 @@ import resource
 import signal
 import stat
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -128,3 +129,20 @@ def test_a_reader_that_stops_early_causes_no_message(ptx2amd):
     with ptx2amd.start("saxpy.ptx", "--dump-ir") as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        *(partial(os.close, number) for number in range(3)),
+        partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN),
+    ],
+)
+def test_a_closed_stream_or_an_ignored_sigchld_changes_nothing(ptx2amd, prepare):
+    ptx2amd("saxpy.ptx", preexec_fn=prepare)
+    assert ptx2amd.read("saxpy.hsaco") == ptx2amd.code("saxpy.ptx")
+
+
+def test_code_for_a_closed_standard_output_is_an_error(ptx2amd):
+    said = ptx2amd("saxpy.ptx", "-o", "-", status=1, preexec_fn=partial(os.close, 1)).stderr
+    assert "cannot write '<stdout>'" in said

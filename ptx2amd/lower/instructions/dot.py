@@ -33,12 +33,12 @@ def dot_of_bytes(b: Lowering, m: Modifiers, x: Value, y: Value, z: Value) -> Val
 def dot4(b: Builder, x: Value, y: Value, z: Value, x_signed: bool, y_signed: bool) -> Value:
     if not b.target.has("dot"):
         return _accumulate(b, _elements(b, x, I8, x_signed), _elements(b, y, I8, y_signed), z)
+    if b.target.generation >= 11:
+        operands = Const(I1, x_signed), x, Const(I1, y_signed), y, z, _NO_CLAMP
+        return b.intrinsic(Intrinsic("llvm.amdgcn.sudot4"), I32, *operands)
     if x_signed == y_signed:
         return _dot4(b, x_signed, x, y, z)
     signed, unsigned = (x, y) if x_signed else (y, x)
-    if b.target.generation >= 11:
-        operands = Const(I1, 1), signed, Const(I1, 0), unsigned, z, _NO_CLAMP
-        return b.intrinsic(Intrinsic("llvm.amdgcn.sudot4"), I32, *operands)
     # With its top bit flipped, an unsigned byte is a signed one that is 128 too small.
     biased = _dot4(b, True, signed, b.xor(unsigned, _TOP_BITS), z)
     return b.sub(biased, _dot4(b, True, signed, _TOP_BITS, _ZERO))

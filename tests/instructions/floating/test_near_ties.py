@@ -104,3 +104,10 @@ def test_the_reciprocal_of_a_root_over_the_whole_range(target):
         forms_case([root_and_reciprocal(x), root_and_reciprocal(np.random.default_rng(0).permutation(x))]),
         target,
     )
+
+
+def test_a_flushing_root_beside_an_operation_that_keeps_denormals(target):
+    x = np.random.default_rng(0).integers(1 << 23, 100 << 23, 4096).astype("u4").view("f4")
+    x = np.concatenate([x, np.ldexp(np.float32(list(near_tie_squares(24))), -126)])
+    form = Form("sqrt.rn.ftz.f32 d, a; add.rn.f32 e, a, a;", "d:f32 e:f32 = f32", [x], [np.sqrt(x), x + x])
+    check(forms_case([form]), target)

@@ -10,7 +10,7 @@ from ....ir import F32, F64, I1, I32, NEAREST, Const, Intrinsic, Value, record_t
 from ...forms import Modifiers, instruction
 from ...lowering import Lowering
 from .numbers import ROUNDINGS, call, compare, flushes, is_negative, liberties, need, negate, number, operate
-from .roots import root_and_reciprocal
+from .roots import root_and_reciprocal, single_root
 
 _FREXP, _DIV_SCALE = Intrinsic("llvm.frexp"), Intrinsic("llvm.amdgcn.div.scale")
 
@@ -94,7 +94,7 @@ def correctly_rounded(b: Lowering, m: Modifiers, *operands: Value) -> Value:
             root, b.reciprocals[root] = root_and_reciprocal(b, *operands)
             return root
         if m.opcode == "sqrt":
-            return call(b, "sqrt", *operands, mode=mode, flags=flags)
+            return single_root(b, operands[0], ftz)
         if type is F64:
             return _nearest_f64_quotient(b, *operands)
         return operate(b, "fdiv", operands[0], operands[1], mode, flags)

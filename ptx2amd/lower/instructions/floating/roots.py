@@ -1,11 +1,13 @@
-"""The f64 square root, rounded to nearest, and the reciprocal of that root, which costs three more steps.
+"""Square roots, rounded to nearest. An f64 root comes with its reciprocal, which costs three more steps.
 
-LLVM's own sequence can be one ulp off where the root is within 2^-98 of a tie. These can go wrong only within
-2^-103 of one. Such operands are few, and tests/instructions/floating/test_near_ties.py runs them all.
+LLVM's own sequences can be one ulp off: in f64 near a tie, and in f32 where a function both keeps and flushes
+denormals. These could go wrong only very near a tie. Such operands are few, and test_near_ties.py runs them.
 """
 
+from functools import partial
+
 from ....builder import Builder
-from ....ir import F64, I32, NEAREST, Const, Value
+from ....ir import F32, F64, I32, NEAREST, Const, Value
 from ...lanes import in_any_lane
 from .numbers import call, compare, need, negate, number, operate
 
@@ -47,6 +49,22 @@ def _for_any_operand(b: Builder, x: Value) -> list[Value]:
         call(b, "amdgcn.div.fixup", call(b, "ldexp", value, power, mode=_MODE), *operands, mode=_MODE)
         for value, power, operands in ((root, b.sub(0, lift), (guess, _ONE)), (inverse, lift, (_ONE, guess)))
     ]
+
+
+def single_root(b: Builder, x: Value, flush: bool) -> Value:
+    """A small operand is scaled so far that no later step cares about denormals."""
+    mode, half = need(F32, NEAREST), number(F32, 0.5)
+    fma, is_small = partial(call, b, "fma", mode=mode), compare(b, "olt", x, 2.0**-32)
+    x = operate(
+        b, "fmul", x, b.select(is_small, number(F32, 2.0**64), number(F32, 1)), need(F32, None, flush)
+    )
+    guess = call(b, "amdgcn.rsq", x)
+    near, slope = operate(b, "fmul", x, guess, mode), operate(b, "fmul", guess, half, None)
+    error = fma(negate(b, slope), near, half)
+    near, slope = fma(near, error, near), fma(slope, error, slope)
+    root = fma(fma(negate(b, near), near, x), slope, near)
+    root = operate(b, "fmul", root, b.select(is_small, number(F32, 2.0**-32), number(F32, 1)), None)
+    return call(b, "amdgcn.div.fixup", root, guess, number(F32, 1))
 
 
 def root_and_reciprocal(b: Builder, x: Value) -> list[Value]:

@@ -8,7 +8,7 @@ from ..tracing import split_offset
 
 def hide_odd_offsets(function: Function) -> None:
     def is_odd(op: Op) -> bool:
-        if op.opcode not in ("load", "store") or getattr(op.args[0], "opcode", "") != "ptradd":
+        if getattr(op.args[0], "opcode", "") != "ptradd":
             return False
         type = (op if op.opcode == "load" else op.args[1]).type
         return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
@@ -17,4 +17,5 @@ def hide_odd_offsets(function: Function) -> None:
         op.args[0] = b.veil(op.args[0])
         b.block.ops.append(op)
 
-    rewrite(function, is_odd, hide)
+    if odd := set(filter(is_odd, function.find("load", "store"))):
+        rewrite(function, odd.__contains__, hide)

@@ -1,0 +1,69 @@
+"""Runs integer operations on made-up inputs. What differs between two runs is no constant in disguise."""
+
+import random
+
+from ..builder import Builder
+from ..ir import Block, Const, Function, Op, Value
+from ..optimize.ranges import Ranges
+
+_DEEPEST = 24
+_BINARY = frozenset(("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "urem"))
+_EXTREMES = frozenset(("llvm.umin", "llvm.umax", "llvm.smin", "llvm.smax"))
+
+
+class Sample:
+    """One run. The inputs of the first are as near 0 as they can be, of the second -1, and then random."""
+
+    def __init__(self, function: Function, ranges: Ranges, number: int) -> None:
+        self._b = Builder(function, Block())  # it folds whatever we can run
+        self._ranges, self._number = ranges, number
+        self._random = random.Random(number)
+        self._values: dict[Value, Const | None] = {}
+
+    def of(self, value: Value, depth: int = 0) -> Const | None:
+        """None if it depends on a constant that LLVM can compute and we cannot."""
+        if type(value) is Const:
+            return value
+        if value not in self._values:
+            if type(value) is Op and _is_pure(value) and depth < _DEEPEST:
+                self._values[value] = self._result(value, depth + 1)
+            else:
+                self._values[value] = self._input(value)
+        return self._values[value]
+
+    def _input(self, value: Value) -> Const:
+        low, high, zeros = self._ranges[value]
+        number = self._random.randint(low, high) if self._number > 1 else min(max(low, -self._number), high)
+        return Const(value.type, number >> zeros << zeros)
+
+    def _result(self, op: Op, depth: int) -> Const | None:
+        b, opcode = self._b, op.opcode
+        args = [sample for value in op.args if (sample := self.of(value, depth))]
+        if len(args) < len(op.args):
+            return None
+        result: Value | None = None
+        if opcode in _BINARY:
+            result = b.binary(opcode, args[0], args[1])
+        elif opcode in ("zext", "sext", "trunc"):
+            result = b.resize(args[0], op.type, opcode == "sext")
+        elif opcode in ("bitcast", "freeze"):
+            result = b.bitcast(args[0], op.type)
+        elif opcode == "icmp":
+            result = b.icmp(op.attr, args[0], args[1])
+        elif opcode == "select":
+            result = b.select(args[0], args[1], args[2])
+        elif opcode == "vector":
+            result = b.vector(args)
+        elif opcode == "extract":
+            result = b.extract(args[0], op.attr)
+        elif opcode == "intrinsic" and op.attr.name in _EXTREMES:
+            result = b.extreme(op.attr.name.removeprefix("llvm."), args[0], args[1])
+        if type(result) is Const:
+            return result
+        return None if all(type(value) is Const for value in op.args) else self._input(op)
+
+
+def _is_pure(op: Op) -> bool:
+    if op.opcode == "intrinsic" and op.attr.lanes != "follow":
+        return False
+    return bool(op.args) and op.can_speculate and op.opcode not in ("phi", "pin", "veil")

@@ -1,0 +1,102 @@
+"""Instructions that LLVM gets wrong when it folds them together, unless `shields` or an option stops it."""
+
+import numpy as np
+import pytest
+
+from tests.harness import Form, check, compile_case, forms_case, ptxas_errors
+from tests.harness.run import check_code
+from tests.instructions.chains import CHAINS_IN_A_CASE, chains_case
+from tests.instructions.integers import by_row, part
+
+SCRATCH = ".reg .pred p, q; .reg .b16 h; .reg .b32 x, y, z; .reg .b64 v, w;"
+BYTE_PRODUCTS = """cvt.{0}64.{0}8 v, a; cvt.{0}64.{0}8 w, b; mad.lo.u64 d, v, w, c;
+    shr.u32 x, a, 8; cvt.{0}64.{0}8 v, x; shr.u32 x, b, 8; cvt.{0}64.{0}8 w, x; mad.lo.u64 d, v, w, d;"""
+TWELVE_BIT_PRODUCTS = """and.b32 x, a, 0xFFF; and.b32 y, b, 0xFFF; mad.lo.u32 d, x, y, c;
+    bfe.u32 x, a, 16, 12; bfe.u32 y, b, 16, 12; mad.lo.u32 d, x, y, d;"""
+ELSEWHERE = "setp.eq.u32 q, x, 12345; and.pred q, q, p; @q trap;"  # uses p, and then begins another block
+
+
+def dot(a, b, count, width, step, sign):
+    return sum(
+        part(a >> n * step, 0, width, sign) * part(b >> n * step, 0, width, sign) for n in range(count)
+    )
+
+
+FOLDS = [
+    ("and.b32 x, a, 0xFFFFFF; mad.wide.u32 d, x, 12, b;", "u64 = u32 u64", lambda a, b: a % 2**24 * 12 + b),
+    (
+        "mul.hi.u64 v, a, a; setp.eq.u64 p, a, -1; selp.b64 d, 0, v, p;",
+        "u64 = u64",
+        lambda a: (a * a >> 64) * (a != 2**64 - 1),
+    ),
+    ("shr.s32 x, a, 8; shl.b32 y, a, 24; or.b32 d, x, y;", "u32 = s32", lambda a: a >> 8 | a << 24),
+    ("shr.s32 x, a, 24; shl.b32 y, b, 8; or.b32 d, x, y;", "u32 = s32 u32", lambda a, b: a >> 24 | b << 8),
+    (
+        """shr.u32 x, a, 24; shl.b32 x, x, 16; and.b32 y, a, 0xFF00; or.b32 x, x, y;
+        cvt.u16.u32 h, a; shr.u16 h, h, 8; cvt.u32.u16 y, h; or.b32 d, y, x;""",
+        "u32 = u32",
+        lambda a: a >> 24 << 16 | (a >> 8 & 255) * 0x101,
+    ),
+    (BYTE_PRODUCTS.format("u"), "u64 = u32 u32 u64", lambda a, b, c: dot(a, b, 2, 8, 8, "u") + c),
+    (BYTE_PRODUCTS.format("s"), "u64 = u32 u32 u64", lambda a, b, c: dot(a, b, 2, 8, 8, "s") + c),
+    (TWELVE_BIT_PRODUCTS, "u32 = u32 u32 u32", lambda a, b, c: dot(a, b, 2, 12, 16, "u") + c),
+    ("mov.b64 v, {a, -1}; or.b64 d, b, v;", "u64 = u32 u64", lambda a, b: a | b | -1 << 32),
+    ("cvt.u64.u32 v, a; not.b64 v, v; or.b64 d, v, b;", "u64 = u32 u64", lambda a, b: ~a | b),
+    (
+        f"not.b32 y, a; or.b32 y, y, a; xor.b32 x, b, y; setp.eq.u32 p, a, 77; {ELSEWHERE} or.b32 d, y, b;",
+        "u32 = u32 u32",
+        lambda a, b: -1,
+    ),
+    (
+        f"or.b32 y, a, 4; setp.ne.u32 p, y, 3; mov.b32 x, b; {ELSEWHERE}"
+        "setp.eq.u32 q, b, 7; or.pred d, p, q;",
+        "pred = u32 u32",
+        lambda a, b: 1,
+    ),
+    ("or.b64 v, a, 0xFFFF; sad.u64 d, v, 1000, 0;", "u64 = u64", lambda a: (a | 0xFFFF) - 1000),
+]
+# With this beside them, the unsigned v_dot4 cannot be switched off.
+BESIDE_DOT = (
+    TWELVE_BIT_PRODUCTS + "dp4a.u32.u32 d, a, b, d;",
+    "u32 = u32 u32 u32",
+    lambda a, b, c: dot(a, b, 2, 12, 16, "u") + dot(a, b, 4, 8, 8, "u") + c,
+)
+
+
+def folds_case(folds, level=3):
+    forms = [by_row(SCRATCH + text, *rest, literals=False) for text, *rest in folds]
+    return forms_case(forms, opt_level=level)
+
+
+@pytest.mark.parametrize("level", [0, 3])
+def test_known_folds(target, level):
+    check(folds_case(FOLDS, level), target)
+    check(folds_case([BESIDE_DOT], level), target)
+
+
+@pytest.mark.parametrize("level", [0, 3])
+@pytest.mark.parametrize("rounding", ["rn", "rp"])
+def test_division_of_numbers_that_a_float_can_hold(arch, level, rounding):
+    random = np.random.default_rng(0)
+    b = random.integers(2, 1 << random.integers(2, 16, 1024))
+    forms, ones = [], np.ones(len(b), "f4")
+    for bits in (22, 23, 24):
+        a = (
+            random.integers(1 << bits - 1, 1 << bits, len(b)) // (7 * b) * (7 * b) - 1
+        )  # just short of a multiple
+        text = f"""{SCRATCH} and.b32 x, a, {(1 << bits) - 1}; and.b32 y, b, 0xFFFF; div.u32 d, x, y;
+            cvt.u64.u32 v, a; shl.b64 v, v, {63 - bits}; shr.s64 v, v, {63 - bits};
+            div.s64 e, v, 7; add.{rounding}.f32 f, c, c;"""
+        forms.append(Form(text, "d:u32 e:s64 f:f32 = u32 u32 f32", [a, b, ones], [a // b, a // 7, 2 * ones]))
+    case = forms_case(forms, opt_level=level)
+    for seed in (None, 1, 2):
+        check_code(case, compile_case(case, arch).code, arch, perturb=seed)
+
+
+def test_random_chains(target, target_number):
+    for batch in range(4 * target_number, 4 * target_number + 4):
+        check(chains_case(batch * CHAINS_IN_A_CASE, immediates=4 * (batch % 4 == 0)), target)
+
+
+def test_ptxas_takes_them():
+    assert ptxas_errors(chains_case(0).ptx) == ptxas_errors(folds_case([*FOLDS, BESIDE_DOT]).ptx) == ""
