@@ -19,6 +19,7 @@ _OPTIONS = (
     "-disable-lsr",
     # It would drop the mask of a 24-bit factor, and then multiply all 32 bits in v_mad_u64_u32.
     "-amdgpu-codegenprepare-mul24=0",
+    "-disable-peephole",  # it would cut a 64-bit constant to 32 bits, in a copy between scalar registers
     # Either would copy a matrix's sums in every round of a loop.
     "-amdgpu-mfma-vgpr-form",
     "-amdgpu-codegenprepare-break-large-phis=0",

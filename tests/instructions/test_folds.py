@@ -53,6 +53,12 @@ FOLDS = [
         "pred = u32 u32",
         lambda a, b: 1,
     ),
+    (
+        f"""mov.b64 v, -415; rem.s64 v, v, -53007; or.b64 w, v, 1; mov.b32 x, a; setp.eq.u32 p, a, 77;
+        {ELSEWHERE} div.u64 e, v, w; mov.b64 d, w;""",
+        "d:u64 e:u64 = u32",
+        lambda a: (-415, 1),
+    ),
     ("or.b64 v, a, 0xFFFF; sad.u64 d, v, 1000, 0;", "u64 = u64", lambda a: (a | 0xFFFF) - 1000),
 ]
 # With this beside them, the unsigned v_dot4 cannot be switched off.
