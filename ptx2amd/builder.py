@@ -185,6 +185,10 @@ class Builder:
     def veil(self, x: Value) -> Value:
         return self.emit("veil", x.type, [x])
 
+    def blur(self, x: Value) -> Value:
+        """Hides an integer only from passes on LLVM's IR. Unlike a veil, it leaves a uniform one uniform."""
+        return self.intrinsic(Intrinsic("llvm.expect"), x.type, x, Const(x.type, 0))
+
     def pin(self, x: Value) -> Value:
         return self.emit("pin", x.type, [x])
 

@@ -59,6 +59,17 @@ def veil_results(function: Function, ops: Collection[Op]) -> None:
         rewrite(function, ops.__contains__, hide)
 
 
+def veil_arguments(function: Function, ops: Collection[Op], chosen: Callable[[Value], bool]) -> None:
+    """Hide from LLVM the chosen arguments of these operations."""
+
+    def hide(b: Builder, op: Op) -> None:
+        op.args = [b.veil(value) if chosen(value) else value for value in op.args]
+        b.block.ops.append(op)
+
+    if ops:
+        rewrite(function, ops.__contains__, hide)
+
+
 def pin_condition(block: Block) -> None:
     """Hide from LLVM which way the branch at the end of `block` goes."""
     branch = block.ops[-1]

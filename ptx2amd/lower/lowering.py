@@ -1,5 +1,6 @@
 """`Lowering`: the builder that instructions are handed. It adds PTX's operands to the IR builder."""
 
+from functools import cached_property
 from typing import Any
 
 from .. import ir, syntax
@@ -150,11 +151,21 @@ class Lowering(Builder):
 
     # Memory
 
+    def at_entry(self, opcode: str, type: ir.Type, args: list[Value], attr: Any = None) -> Value:
+        """Like `emit`, but where the function begins."""
+        self.body.entry.start.ops.insert(0, op := ir.Op(opcode, type, args, attr, self.position))
+        return op
+
     def alloca(self, size: int, align: int) -> Value:
         """Local memory that lasts for the whole call."""
-        slot = ir.Op("alloca", ir.LOCAL, [], (size, align), self.position)
-        self.body.entry.start.ops.insert(0, slot)
-        return slot
+        return self.at_entry("alloca", ir.LOCAL, [], (size, align))
+
+    @cached_property
+    def zeros(self) -> Value:
+        """The address of 16 zero bytes. The veil keeps it in vector registers, where each use wants it."""
+        return self.at_entry(
+            "veil", ir.GLOBAL, [self.unit.module.own_variable("zeros", ir.GLOBAL, 16, self.position)]
+        )
 
     def variable_pointer(self, name: str) -> Value | None:
         """The address of `name` in its own space, if it is a variable in memory or a function."""

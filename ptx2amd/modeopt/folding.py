@@ -4,11 +4,13 @@ It computes constants, drops `x * 1` and `max(x, x)`, narrows operations and mov
 even in a kernel that has one mode throughout. A veil is a copy that it cannot see through, but may move or
 drop. Few operands need one, and `Kinds` says which.
 
-Three folds of LLVM 22 are wrong even in the default mode: see `_is_misread` and `_may_negate_zero`.
+Some of its folds are wrong even in the default mode: see `_is_misread`, `_misread_bounds` and
+`_may_negate_zero`.
 """
 
+from ..builder import float_const
 from ..cfg import flow_order, reaching
-from ..ir import DOWN, F16, UP, ZERO, Function, Mode, Op, Value
+from ..ir import DOWN, F16, UP, ZERO, Const, Function, Mode, Op, Value
 from ..tracing import before_bitcasts
 from .kinds import (
     ANY_ZERO,
@@ -107,6 +109,23 @@ def _is_misread(op: Op, kinds: Kinds) -> bool:
     return x.opcode not in ("sitofp", "uitofp")
 
 
+def _misread_bounds(op: Op, kinds: Kinds) -> list[int]:
+    """Those that would make a minimum v_med3, which orders no zeros, or v_fract, which fails on infinity."""
+    if op.opcode != "intrinsic" or not op.attr.name.startswith("llvm.min"):
+        return []
+    element = op.type.scalar
+    below_one = float_const(element, 1).bits - 1
+    return [
+        index
+        for index, bound in enumerate(op.args)
+        if kinds.of(bound) & CONSTANT
+        and (
+            kinds.of(bound) & MINUS_ZERO
+            or (type(bound) is Const and Const(element, bound.bits).bits == below_one)
+        )
+    ]
+
+
 def _may_negate_zero(op: Op, kinds: Kinds) -> bool:
     """Whether `op` may become `0 - x`, which the instruction that uses it would take for `-x`."""
     if op.opcode == "intrinsic":
@@ -130,7 +149,7 @@ def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
         # It would make `|x| < least normal` into `x == 0`, and then test the bits.
         hidden = [1] if kinds.of(op.args[1]) & LEAST_NORMAL else []
     added = []
-    for index in hidden:
+    for index in sorted({*hidden, *_misread_bounds(op, kinds)}):
         # Numbering them keeps LLVM from merging two veils of one value.
         op.args[index] = veil = Op("veil", op.args[index].type, [op.args[index]], index or None, op.position)
         kinds.note(veil)

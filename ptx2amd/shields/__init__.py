@@ -7,19 +7,28 @@ from ..ir import Module
 from ..optimize.ranges import Ranges
 from .all_ones import hide_words_of_ones
 from .byte_products import hide_products
+from .carries import hide_carries, hide_overflow_tests
 from .distances import hide_distances
+from .far_offsets import hide_far_offsets
 from .odd_offsets import hide_odd_offsets
+from .samples import Sample
 from .shifted_bytes import hide_shifted_bytes
 from .small_dividends import hide_dividends
 from .wide_loads import widen_by_pairs
 
+_SAMPLES = 8
+
 
 def shield(module: Module, ranges: Ranges, level: int) -> None:
     for function in module.functions:
+        samples = [Sample(function, ranges, number) for number in range(_SAMPLES)]
         hide_odd_offsets(function)
+        hide_far_offsets(module, function)
         hide_dividends(function, ranges, level)
         hide_products(function)
         hide_shifted_bytes(function)
-        hide_words_of_ones(function, ranges)
+        hide_words_of_ones(function, samples)
+        hide_carries(function, samples)
+        hide_overflow_tests(function)
         hide_distances(function)
         widen_by_pairs(function)

@@ -6,14 +6,11 @@ That happens to half of a 64-bit operand, and to an operand that it folds to a c
 from functools import reduce
 from operator import and_
 
-from ..builder import Builder
-from ..editing import rewrite
+from ..editing import veil_arguments
 from ..ir import I1, Const, Function, Op, Value
-from ..optimize.ranges import Ranges
 from ..tracing import negated
 from .samples import Sample
 
-_SAMPLES = 8
 _WORD = 0xFFFFFFFF
 
 
@@ -37,11 +34,7 @@ def _may_go_either_way(test: Op, samples: list[Sample]) -> bool:
     )
 
 
-def hide_words_of_ones(function: Function, ranges: Ranges) -> None:
-    if not (ors := function.find("or")):
-        return
-    samples = [Sample(function, ranges, number) for number in range(_SAMPLES)]
-
+def hide_words_of_ones(function: Function, samples: list[Sample]) -> None:
     def is_at_risk(value: Value) -> bool:
         if type(value) is not Op or not all(_has_word_of_ones(sample.of(value)) for sample in samples):
             return False
@@ -52,9 +45,5 @@ def hide_words_of_ones(function: Function, ranges: Ranges) -> None:
             return not _may_go_either_way(test, samples)
         return value.opcode != "or"  # whose own operands are looked at
 
-    def hide(b: Builder, op: Op) -> None:
-        op.args = [b.veil(value) if is_at_risk(value) else value for value in op.args]
-        b.block.ops.append(op)
-
-    if at_risk := {op for op in ors if Const not in map(type, op.args) and any(map(is_at_risk, op.args))}:
-        rewrite(function, at_risk.__contains__, hide)
+    ors = (op for op in function.find("or") if Const not in map(type, op.args))
+    veil_arguments(function, {op for op in ors if any(map(is_at_risk, op.args))}, is_at_risk)

@@ -1,7 +1,6 @@
 """Hides misaligned addresses from LLVM's vectoriser. It aborts if accesses overlap by part of an element."""
 
-from ..builder import Builder
-from ..editing import rewrite
+from ..editing import veil_arguments
 from ..ir import Function, Op
 from ..tracing import split_offset
 
@@ -13,9 +12,5 @@ def hide_odd_offsets(function: Function) -> None:
         type = (op if op.opcode == "load" else op.args[1]).type
         return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
 
-    def hide(b: Builder, op: Op) -> None:
-        op.args[0] = b.veil(op.args[0])
-        b.block.ops.append(op)
-
-    if odd := set(filter(is_odd, function.find("load", "store"))):
-        rewrite(function, odd.__contains__, hide)
+    odd = set(filter(is_odd, function.find("load", "store")))
+    veil_arguments(function, odd, lambda value: value.type.kind == "pointer")

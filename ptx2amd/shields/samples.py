@@ -1,6 +1,8 @@
 """Runs integer operations on made-up inputs. What differs between two runs is no constant in disguise."""
 
 import random
+from collections.abc import Callable
+from functools import cached_property
 
 from ..builder import Builder
 from ..ir import Block, Const, Function, Op, Value
@@ -11,14 +13,48 @@ _BINARY = frozenset(("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "as
 _EXTREMES = frozenset(("llvm.umin", "llvm.umax", "llvm.smin", "llvm.smax"))
 
 
+def _funnel(high: Const, low: Const, amount: int) -> int:
+    return (high.bits << low.type.bits | low.bits) >> amount
+
+
+def _permuted(high: Const, low: Const, selector: Const) -> int:
+    """Bytes that are signs or constants count as ones."""
+    picks = selector.bits.to_bytes(4, "little")
+    return sum(
+        (_funnel(high, low, 8 * pick) & 255 if pick < 8 else 255) << 8 * n for n, pick in enumerate(picks)
+    )
+
+
+def _quotient(x: Const, y: Const) -> int:
+    return abs(x.signed) // (abs(y.signed) or 1) * (-1 if x.signed ^ y.signed < 0 else 1)
+
+
+# What the builder does not fold.
+_FORMULAS: dict[str, Callable[..., int]] = {
+    "sdiv": _quotient,
+    "srem": lambda x, y: x.signed - _quotient(x, y) * y.signed,
+    "llvm.abs": lambda x, _: abs(x.signed),
+    "llvm.amdgcn.perm": _permuted,
+    "llvm.bitreverse": lambda x: int(f"{x.bits:0{x.type.bits}b}"[::-1], 2),
+    "llvm.ctlz": lambda x, _: x.type.bits - x.bits.bit_length(),
+    "llvm.ctpop": lambda x: x.bits.bit_count(),
+    "llvm.expect": lambda x, _: x.bits,
+    "llvm.fshl": lambda high, low, n: _funnel(high, low, low.type.bits - n.bits % low.type.bits),
+    "llvm.fshr": lambda high, low, n: _funnel(high, low, n.bits % low.type.bits),
+}
+
+
 class Sample:
     """One run. The inputs of the first are as near 0 as they can be, of the second -1, and then random."""
 
     def __init__(self, function: Function, ranges: Ranges, number: int) -> None:
         self._b = Builder(function, Block())  # it folds whatever we can run
         self._ranges, self._number = ranges, number
-        self._random = random.Random(number)
         self._values: dict[Value, Const | None] = {}
+
+    @cached_property
+    def _random(self) -> random.Random:
+        return random.Random(self._number)
 
     def of(self, value: Value, depth: int = 0) -> Const | None:
         """None if it depends on a constant that LLVM can compute and we cannot."""
@@ -42,6 +78,15 @@ class Sample:
         if len(args) < len(op.args):
             return None
         result: Value | None = None
+        name = op.attr.name if opcode == "intrinsic" else opcode
+        if (
+            op.type.kind == "vector"
+            and op.type.scalar.kind == "int"
+            and (name in _EXTREMES or name in _BINARY)
+        ):
+            return None
+        if name in _FORMULAS:
+            return Const(op.type, _FORMULAS[name](*args))
         if opcode in _BINARY:
             result = b.binary(opcode, args[0], args[1])
         elif opcode in ("zext", "sext", "trunc"):
@@ -56,8 +101,8 @@ class Sample:
             result = b.vector(args)
         elif opcode == "extract":
             result = b.extract(args[0], op.attr)
-        elif opcode == "intrinsic" and op.attr.name in _EXTREMES:
-            result = b.extreme(op.attr.name.removeprefix("llvm."), args[0], args[1])
+        elif name in _EXTREMES:
+            result = b.extreme(name.removeprefix("llvm."), args[0], args[1])
         if type(result) is Const:
             return result
         return None if all(type(value) is Const for value in op.args) else self._input(op)

@@ -5,11 +5,10 @@ It does so for a 64-bit constant divisor too, where `modeopt` expects no floats.
 
 from ..builder import Builder
 from ..editing import rewrite
-from ..ir import I64, Const, Function, Intrinsic, Op
+from ..ir import I64, Const, Function, Op
 from ..optimize.ranges import Ranges
 
 _SAFE = 1 << 22  # a smaller dividend leaves room for the errors of the reciprocal and the product
-_EXPECT = Intrinsic("llvm.expect")
 
 
 def hide_dividends(function: Function, ranges: Ranges, level: int) -> None:
@@ -18,9 +17,7 @@ def hide_dividends(function: Function, ranges: Ranges, level: int) -> None:
         return op.type is I64 or not (isinstance(op.args[1], Const) or -_SAFE < low <= high < _SAFE)
 
     def hide(b: Builder, op: Op) -> None:
-        x = op.args[0]
-        # Only a pass on LLVM's IR is blind to `expect`, but unlike a veil it leaves a uniform value uniform.
-        op.args[0] = b.intrinsic(_EXPECT, x.type, x, Const(x.type, 0)) if level else b.veil(x)
+        op.args[0] = (b.blur if level else b.veil)(op.args[0])  # at -O0 it divides in instruction selection
         b.block.ops.append(op)
 
     if at_risk := set(filter(is_at_risk, function.find("udiv", "sdiv", "urem", "srem"))):

@@ -57,6 +57,8 @@ class Chain:
                 general,
                 [self.bytes, self.bytes, self.bits, self.shift, self.logic],
                 [self.dot, self.extend, self.logic],
+                [self.carries, self.overflow, self.words],
+                [self.packed, self.words],
                 [self.words, self.distance, self.arithmetic, self.logic, self.extend, self.choose],
             ]
         )
@@ -254,6 +256,43 @@ class Chain:
         text = f"setp.gt.{sign}{bits} p, {x.name}, {y.name}; selp.b{bits} #, {ahead.name}, {behind.name}, p;"
         self.write(bits, text, (abs(x - y) for x, y in zip(x.read(sign), y.read(sign), strict=True)))
 
+    def carries(self, bits, sign):
+        rng, bits, carry = self.random, max(bits, 32), [0] * ROWS
+        name, length = rng.choice(list(SUMS)), rng.randint(2, 4)
+        for step in range(length):
+            x, y = (
+                self.operand(bits),
+                rng.choice([self.operand(bits), self.constant(bits, rng.randint(-1, 1))]),
+            )
+            totals = [SUMS[name](p, q + c) for p, q, c in zip(x.rows, y.rows, carry, strict=True)]
+            carry = [int(total >> bits != 0) for total in totals]
+            opcode = name + "c" * (step > 0) + ".cc" * (step < length - 1)
+            self.write(bits, f"{opcode}.u{bits} #, {x.name}, {y.name};", totals)
+
+    def overflow(self, bits, sign):
+        """A sum, a comparison of it with one of its terms, and that as a term of another."""
+        rng, x = self.random, self.register(bits)
+        y = rng.choice(
+            [self.operand(bits), self.constant(bits, 1), self.convert(self.register(32), bits, "u")]
+        )
+        total, test = (
+            self.combined(rng.choice(["add", *SUMS]), x, y),
+            rng.choice(["lt", "lt", "gt", "ge", "eq"]),
+        )
+        other = self.constant(bits, 0) if test == "eq" else rng.choice([x, x, y])
+        text = f"setp.{test}.u{bits} p, {total.name}, {other.name}; selp.b{bits} #, 1, 0, p;"
+        flag = self.write(bits, text, map(getattr(operator, test), total.rows, other.rows))
+        self.combined(rng.choice(list(SUMS)), self.register(bits), flag)
+
+    def packed(self, bits, sign):
+        name, function = self.random.choice([("add", operator.add), ("min", min), ("max", max)])
+        y = self.emit("mov.b32", 32, int, self.operand(32))
+
+        def by_halves(x, y):
+            return sum(function(part(x, n, 16, sign), part(y, n, 16, sign)) % 65536 << 16 * n for n in (0, 1))
+
+        self.emit(f"{name}.{sign}16x2", 32, by_halves, self.register(32), y)
+
     def form(self):
         made = [each for each in self.registers[len(INPUTS) :] if each.bits]
         outputs = {
@@ -275,15 +314,20 @@ def chains_case(first, immediates=0):
     return forms_case([Chain(seed).form() for seed in range(first, first + CHAINS_IN_A_CASE)], immediates)
 
 
-if __name__ == "__main__":
+def soak(case_from):
+    """Runs the seeds that the command line names."""
     (first, count), status = map(int, sys.argv[1:]), 0
     settings = zip(itertools.cycle(TARGETS), itertools.cycle([0, 0, 4]))
     for start, (arch, immediates) in zip(
         range(first, first + count, CHAINS_IN_A_CASE), settings, strict=False
     ):
         try:
-            check(chains_case(start, immediates), arch)
+            check(case_from(start, immediates), arch)
         except Exception as fault:
             print(f"seeds from {start} on {arch}: {fault}", flush=True)
             status = 1
     sys.exit(status)
+
+
+if __name__ == "__main__":
+    soak(chains_case)

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from tests.harness import Form, check, compile_case, forms_case, ptxas_errors
+from tests.harness import Case, Form, Launch, Out, check, compile_case, forms_case, nvcc, ptxas_errors
 from tests.harness.run import check_code
 from tests.instructions.chains import CHAINS_IN_A_CASE, chains_case
 from tests.instructions.integers import by_row, part
+from tests.instructions.kernels import THREADS
 
 SCRATCH = ".reg .pred p, q; .reg .b16 h; .reg .b32 x, y, z; .reg .b64 v, w;"
 BYTE_PRODUCTS = """cvt.{0}64.{0}8 v, a; cvt.{0}64.{0}8 w, b; mad.lo.u64 d, v, w, c;
@@ -59,6 +60,36 @@ FOLDS = [
         "d:u64 e:u64 = u32",
         lambda a: (-415, 1),
     ),
+    *(
+        (f"{ones} mov.b64 v, {{a, x}}; or.b64 d, b, v;", "u64 = u32 u64", lambda a, b: a | b | -1 << 32)
+        for ones in (
+            "mov.b32 y, -1; max.u16x2 x, a, y;",
+            "shf.l.wrap.b32 x, -1, -1, a;",
+            "or.b32 y, a, 0x80000000; clz.b32 x, y; not.b32 x, x;",
+            "not.b32 y, a; or.b32 y, y, a; brev.b32 x, y;",
+            "not.b32 y, a; or.b32 y, y, a; popc.b32 x, y; sub.u32 x, x, 33;",
+            "not.b32 y, a; or.b32 y, y, a; abs.s32 x, y; neg.s32 x, x;",
+        )
+    ),
+    (
+        "add.u32 x, a, b; add.cc.u32 y, c, c; addc.cc.u32 z, x, 0; addc.u32 d, 0, 0;",
+        "u32 = u32 u32 u32",
+        lambda a, b, c: (a + b) % 2**32 + (c >> 31) >> 32,
+    ),
+    (
+        """add.u32 x, a, b; add.u32 y, c, a; setp.lt.u32 p, y, c; selp.u32 y, 1, 0, p;
+        add.u32 z, x, y; setp.lt.u32 q, z, x; selp.u32 y, 1, 0, q; add.u32 d, z, y;""",
+        "u32 = u32 u32 u32",
+        lambda a, b, c: (total := (a + b) % 2**32 + (c + a >> 32)) + (total >> 32),
+    ),
+    *(
+        (
+            f"add.u32 x, a, b; mov.b64 v, {{c, x}}; add.u64 w, v, 1; setp.{test}; selp.b64 d, 5, w, p;",
+            "u64 = u32 u32 u32",
+            lambda a, b, c: (c + (a + b << 32) + 1) % 2**64 or 5,
+        )
+        for test in ("lt.u64 p, w, v", "eq.u64 p, w, 0", "eq.u64 p, v, -1")
+    ),
     ("or.b64 v, a, 0xFFFF; sad.u64 d, v, 1000, 0;", "u64 = u64", lambda a: (a | 0xFFFF) - 1000),
 ]
 # With this beside them, the unsigned v_dot4 cannot be switched off.
@@ -97,6 +128,27 @@ def test_division_of_numbers_that_a_float_can_hold(arch, level, rounding):
     case = forms_case(forms, opt_level=level)
     for seed in (None, 1, 2):
         check_code(case, compile_case(case, arch).code, arch, perturb=seed)
+
+
+def test_a_shuffle_into_a_64_bit_instruction(target):
+    a, b = THREADS, 77 * THREADS + 5
+    uses = {
+        "cvt.u64.u32 v, b; shl.b64 d, v, x;": b.astype("u8") << (a ^ 1),
+        "mad.lo.u32 y, x, b, a; cvt.u64.u32 d, y;": (a ^ 1) * b + a,
+        "mul.wide.u32 d, x, b;": (a ^ 1) * b,
+        "cvt.rn.f64.u32 d, x;": np.float64(a ^ 1).view("u8"),
+    }
+    shuffle = f"{SCRATCH} shfl.sync.bfly.b32 x, a, 1, 31, -1;"
+    check(
+        forms_case([Form(shuffle + use, "u64 = u32 u32", [a, b], [d]) for use, d in uses.items()], 0), target
+    )
+
+
+def test_a_far_offset_from_a_variable(target):
+    ptx = nvcc("""__device__ unsigned near[32] = {7}; __constant__ unsigned fixed[32] = {20};
+        __global__ void k(unsigned *out, long long i)
+        { *out = near[i - 1000000000] + fixed[i - 1000000000]; }""")
+    check(Case(ptx, Launch([Out(np.uint32([27])), np.int64(1000000000)], block=1)), target)
 
 
 def test_random_chains(target, target_number):

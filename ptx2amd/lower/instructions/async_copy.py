@@ -67,8 +67,7 @@ def copy(
     whole = source
     if read is not None:
         # Reading zeros in place of a source that is left out needs no branch, so copies can overlap.
-        zeros = b.unit.module.own_variable("zeros", ir.GLOBAL, _LARGEST, b.position)
-        whole = b.select(b.icmp("uge", count, size), source, zeros)
+        whole = b.select(b.icmp("uge", count, size), source, b.zeros)
     b.store(destination, b.load(ir.vector_type(I32, size // 4), whole, Access(size)), Access(size))
     if not _is_all_or_nothing(count, size):
         b.when(b.icmp("ult", b.sub(count, 1), size - 1), lambda: _copy_bytes(b, destination, source, count))

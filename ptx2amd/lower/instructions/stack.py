@@ -39,8 +39,7 @@ def allocate(b: Lowering, m: Modifiers, size: Value, align: int | None) -> Value
     align = max(align or 0, _LEAST_ALIGNMENT)
     # LLVM divides the stack pointer by the wave's size, even where the register is not scaled by it.
     unit = b.target.wave_size if b.target.has("flat-scratch") else 1
-    at_entry = ir.Op("intrinsic", ir.LOCAL, [], _STACK_POINTER, b.position)
-    b.body.entry.start.ops.insert(0, at_entry)
+    at_entry = b.at_entry("intrinsic", ir.LOCAL, [], _STACK_POINTER)
     bottom, taken = b.add(b.mul(b.address(at_entry, I32), unit), unit - 1), b.hidden(_TAKEN)
     start = _round_up(b, b.add(bottom, b.get(taken, I32)), align)
     end = b.add(start, b.resize(size, I32))
