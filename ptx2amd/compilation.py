@@ -112,16 +112,19 @@ class Compilation:
         self, options: Options, variables: list[Symbol], functions: list[Symbol]
     ) -> tuple[list[Symbol], list[Symbol]]:
         """Try each alone. Under `check` any that fails is an error; else it is left out."""
+        trial = options._replace(dumps=(), check=True)
         found: dict[str, list[Problem]] = {}
 
         def passing(symbols: list[Symbol], others: list[Symbol]) -> list[Symbol]:
             units = [[symbol, *others] for symbol in symbols]
-            results = run_units(self.program, units, options._replace(dumps=(), check=True), LAST_CHECK)
+            results = run_units(self.program, units, trial, LAST_CHECK)
             for symbol, result in zip(symbols, results, strict=True):
                 found[f"{symbol.kind} '{symbol.name}'"] = _problems([result])
             return [symbol for symbol, result in zip(symbols, results, strict=True) if not result.problems]
 
-        variables = passing(variables, [])
+        # Together first: one by one, each would follow its whole chain of pointers.
+        if _problems(run_units(self.program, [variables], trial, LAST_CHECK)):
+            variables = passing(variables, [])
         # A table of function pointers brings in the functions that an indirect call may reach.
         functions = passing(functions, variables if self.program.has_indirect_calls else [])
         outcome, severity = ("cannot be compiled", "error") if options.check else ("is left out", "warning")

@@ -24,6 +24,10 @@ def integer(value: int, unsigned: bool = False) -> Integer:
     return Integer(value if unsigned or value < 1 << 63 else value - (1 << 64), unsigned)
 
 
+def toward_zero(x: int, y: int) -> int:
+    return abs(x) // abs(y) * (-1 if (x < 0) != (y < 0) else 1)
+
+
 def double(value: float) -> Float:
     return Float(int.from_bytes(struct.pack("<d", value), "little"), 64)
 
@@ -117,8 +121,7 @@ def _integer_binary(sign: str, left: Integer, right: Integer) -> Integer:
     if sign in ("/", "%"):
         if y == 0:
             raise error("division by zero in a constant expression")
-        toward_zero = abs(x) // abs(y) * (-1 if (x < 0) != (y < 0) else 1)
-        return integer(x % y) if sign == "%" else integer(toward_zero, unsigned)
+        return integer(x % y) if sign == "%" else integer(toward_zero(x, y), unsigned)
     return integer((_ARITHMETIC | _BITWISE)[sign](x, y), unsigned)
 
 

@@ -1,6 +1,6 @@
 """Changes to functions and their blocks that keep the IR's rules."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from .builder import Builder
 from .ir import Block, Function, Module, Op, Type, Value
@@ -46,28 +46,6 @@ def rewrite(
             rename_source(successor, block, b.block)
     function.replace_uses(results)
     return changed
-
-
-def veil_results(function: Function, ops: Collection[Op]) -> None:
-    """Hide from LLVM how each of these was computed. Each becomes the veil of a copy of itself."""
-
-    def hide(b: Builder, op: Op) -> None:
-        op.opcode, op.args, op.attr = "veil", [b.emit(op.opcode, op.type, op.args, op.attr)], None
-        b.block.ops.append(op)
-
-    if ops:
-        rewrite(function, ops.__contains__, hide)
-
-
-def veil_arguments(function: Function, ops: Collection[Op], chosen: Callable[[Value], bool]) -> None:
-    """Hide from LLVM the chosen arguments of these operations."""
-
-    def hide(b: Builder, op: Op) -> None:
-        op.args = [b.veil(value) if chosen(value) else value for value in op.args]
-        b.block.ops.append(op)
-
-    if ops:
-        rewrite(function, ops.__contains__, hide)
 
 
 def pin_condition(block: Block) -> None:

@@ -102,9 +102,8 @@ class Access(NamedTuple):
     scope: str = ""  # "wavefront", "workgroup", "agent"; empty is the whole system
     operation: str = ""  # of an atomic: "add", "umax", "xchg", ...
     hints: tuple[str, ...] = ()  # "invariant.load", "nontemporal", ...
-    retries: bool = (
-        False  # of a cmpxchg: its loop is our own, and goes round only when another thread has won
-    )
+    # Of a cmpxchg: its loop is our own, and goes round only when another thread has won
+    retries: bool = False
     bounds: tuple[int, int] | None = None  # of a value that the loader gives, and that never changes
 
 

@@ -8,7 +8,6 @@ from . import ir, ir_text, syntax
 from .codegen import llvm
 from .codegen.emit import emit_module
 from .codegen.start_modes import assembly_with_start_modes, object_with_start_modes
-from .codegen.traps import isolate_traps
 from .diagnostics import InputError, Problem
 from .grammar import parse_body
 from .lower import lower
@@ -79,7 +78,6 @@ def _place_modes(job: Job) -> None:
 
 
 def _emit(job: Job) -> None:
-    isolate_traps(job.module, job.target)
     job.llvm_text = emit_module(
         job.module, job.target, Origins(job.program).in_cuda if job.options.lineinfo else None
     )
@@ -143,8 +141,8 @@ STAGES = (
     Stage("matrix", _use_matrix_units, {}),
     # After inlining, which would undo its reserve of stack.
     Stage("resources", lambda job: budget_memory(job.module, job.target), {}),
-    # After all that builds or inlines integer code.
-    Stage("shields", lambda job: shield(job.module, job.ranges, job.options.opt_level), {}),
+    # After all that builds or inlines code.
+    Stage("shields", lambda job: shield(job.module, job.target, job.ranges, job.options.opt_level), {}),
     # Last of our passes: it must see every operation and every branch that LLVM will.
     Stage(
         "modeopt",

@@ -72,7 +72,7 @@ class _Worker:
         code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         with self.tasks, self.results, self.errors:
             self.errors.seek(0)
-            output = self.errors.read(1 << 16).decode(errors="replace")
+            output = self.errors.read().decode(errors="replace")
         return Crash(code, output)
 
 

@@ -33,9 +33,12 @@ def lower(
             problems += failure.placed(symbol.declaration.position)
     for symbol, function in unit.pending:  # the list grows as calls are met
         try:
-            lower_function(unit, symbol, body_of(symbol), function)
+            if function:
+                lower_function(unit, symbol, body_of(symbol), function)
+            elif isinstance(symbol.declaration, syntax.Variable):
+                unit.define(symbol.name, symbol.declaration, symbol.file)
         except InputError as failure:
-            problems += failure.placed(function.position)
+            problems += failure.placed(symbol.declaration.position)
     if problems:
         raise InputError(*problems)
     if unit.has_exits:

@@ -37,7 +37,7 @@ def cheapest_move(sources: tuple[int | None, ...], generation: int) -> Move | No
 
 
 def _candidates(wanted: dict[int, int], generation: int) -> Iterator[tuple[Move, _Pattern]]:
-    """Moves that may do, cheapest first: DPP joins the next instruction; a swizzle waits for LDS."""
+    """Moves that may do, cheapest first: DPP is one plain move, and a swizzle waits for LDS."""
     lane, source = next(iter(wanted.items()))
     ahead, flipped = source - lane, source ^ lane
 

@@ -17,7 +17,7 @@ class Unit:
         self.target = target
         self.options = options
         self.module = ir.Module()
-        self.pending: list[tuple[Symbol, ir.Function]] = []  # functions whose bodies are still to lower
+        self.pending: list[tuple[Symbol, ir.Function | None]] = []  # bodies to lower and variables to define
         self.has_exits = False  # some device function has an `exit`
         self._functions: dict[str, ir.Function] = {}
         self._variables: dict[str, ir.Variable] = {}
@@ -51,8 +51,8 @@ class Unit:
             return function
         if not symbol.is_defined and declaration.space != "shared":
             raise error(f"variable '{declaration.name}' is not defined in any input", word=declaration.name)
-        if self.options.check and declaration.initializer is not None:
-            return self.define(symbol.name, declaration, symbol.file)  # to need all that it points to
+        if self.options.check and declaration.initializer is not None and symbol.name not in self._variables:
+            self.pending.append((symbol, None))  # so as to need all that it points to
         return self.variable(symbol.name, declaration)
 
     def variable(self, name: str, declaration: syntax.Variable) -> ir.Variable:

@@ -56,6 +56,7 @@ class Divergence:
         return reaching(targets & within, lambda block: within.intersection(self.predecessors[block]))
 
     def _post_dominators(self) -> dict[Block | None, Block | None]:
+        """Unlike `cfg.Joins`, among the live blocks alone, where a loop with no exit ends at each latch."""
         ends = [block for block, after in self.successors.items() if not after]
         for loop in self._loops.all:
             if loop.header in self.successors and not any(to in self.successors for _, to in loop.exits):

@@ -3,15 +3,12 @@
 It computes constants, drops `x * 1` and `max(x, x)`, narrows operations and moves negations across them,
 even in a kernel that has one mode throughout. A veil is a copy that it cannot see through, but may move or
 drop. Few operands need one, and `Kinds` says which.
-
-Some of its folds are wrong even in the default mode: see `_is_misread`, `_misread_bounds` and
-`_may_negate_zero`.
 """
 
-from ..builder import float_const
 from ..cfg import flow_order, reaching
-from ..ir import DOWN, F16, UP, ZERO, Const, Function, Mode, Op, Value
-from ..tracing import before_bitcasts
+from ..ir import DOWN, UP, ZERO, Function, Mode, Op, Value
+from ..veils import veil_in_place
+from .float_faults import is_misread, may_negate_zero, misread_bounds, misread_halves
 from .kinds import (
     ANY_ZERO,
     CONSTANT,
@@ -19,9 +16,7 @@ from .kinds import (
     DISGUISED,
     FLUSHES,
     FOLDABLE,
-    HUGE,
     LEAST_NORMAL,
-    MINUS_ZERO,
     NEGATED,
     NOT_FINITE,
     ONE,
@@ -30,6 +25,7 @@ from .kinds import (
     WIDENED,
     Kinds,
     inputs_with_kinds,
+    is_fma,
     is_integer,
     tests_equality,
 )
@@ -40,22 +36,17 @@ _DIRECTED = _ASYMMETRIC | state_of(Mode(ZERO, ZERO))
 
 _AT_RISK = frozenset(("fadd", "fsub", "fcmp", "fptrunc"))  # even with no need of MODE
 _IDENTITIES = {"fadd": ANY_ZERO, "fsub": ANY_ZERO, "fmul": ONE, "fdiv": ONE}
-_FOLDED_UNFLUSHED = {"llvm.amdgcn.rcp": DENORMAL | HUGE, "llvm.amdgcn.log": DENORMAL}
 
 
 def _is_extreme(op: Op) -> bool:
     return op.opcode == "intrinsic" and op.attr.name.startswith(("llvm.min", "llvm.max"))
 
 
-def _is_fma(op: Op) -> bool:
-    return op.opcode == "intrinsic" and op.attr.name == "llvm.fma"
-
-
 def _skips_flush(op: Op, operands: list[int]) -> list[int]:
     """The operands that could make LLVM give another, or test its bits, as if it had been flushed."""
     if op.opcode == "fptrunc":
         return [0] if operands[0] & WIDENED else []
-    if _is_fma(op):
+    if is_fma(op):
         x, y, z = operands
         if x & FOLDABLE and y & FOLDABLE:  # the product may be zero
             return [0] if z & RAW else []
@@ -93,63 +84,17 @@ def _exposed(op: Op, need: int, kinds: Kinds) -> list[int]:
     return sorted(found) or ([0] if operands and all(kind & foldable for kind in operands) else [])
 
 
-def _is_misread(op: Op, kinds: Kinds) -> bool:
-    """Whether to hide the only operand of `op`, whatever mode it runs in."""
-    if op.opcode == "intrinsic":  # these always flush, but are folded as if they did not
-        risks = _FOLDED_UNFLUSHED.get(op.attr.name)
-        return bool(risks and kinds.of(op.args[0]) & risks)
-    # A product that is converted to f16 becomes an fma that adds +0, and a sum may become an f16 sum.
-    x = before_bitcasts(op.args[0])
-    if op.type is not F16 or type(x) is not Op or not kinds.of(x) & NEGATED:
-        return False
-    if _is_fma(x):
-        return bool(kinds.of(x.args[2]) & MINUS_ZERO)
-    if x.opcode in ("fadd", "fsub"):
-        return any(kinds.of(value) & ANY_ZERO for value in x.args)
-    return x.opcode not in ("sitofp", "uitofp")
-
-
-def _misread_bounds(op: Op, kinds: Kinds) -> list[int]:
-    """Those that would make a minimum v_med3, which orders no zeros, or v_fract, which fails on infinity."""
-    if op.opcode != "intrinsic" or not op.attr.name.startswith("llvm.min"):
-        return []
-    element = op.type.scalar
-    below_one = float_const(element, 1).bits - 1
-    return [
-        index
-        for index, bound in enumerate(op.args)
-        if kinds.of(bound) & CONSTANT
-        and (
-            kinds.of(bound) & MINUS_ZERO
-            or (type(bound) is Const and Const(element, bound.bits).bits == below_one)
-        )
-    ]
-
-
-def _may_negate_zero(op: Op, kinds: Kinds) -> bool:
-    """Whether `op` may become `0 - x`, which the instruction that uses it would take for `-x`."""
-    if op.opcode == "intrinsic":
-        if not _is_fma(op):
-            return False
-        x, y, z = map(kinds.of, op.args)
-        return bool((z & PLUS_ZERO and (x | y) & ONE) or ((x | y) & ANY_ZERO and x & y & CONSTANT))
-    x, y = map(kinds.of, op.args)
-    if op.opcode == "fsub":
-        return bool(x & PLUS_ZERO or (y & MINUS_ZERO and x & NEGATED))
-    return bool((x & PLUS_ZERO and y & NEGATED) or (y & PLUS_ZERO and x & NEGATED))
-
-
 def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
     """What must go before `op`, which may itself become the veil of its result."""
     need = state_of(op.mode) if not op.has_effect else 0
     hidden = _exposed(op, need, kinds) if need & (FLUSHES | _DIRECTED) else []
-    if not hidden and op.opcode in ("fptrunc", "intrinsic") and _is_misread(op, kinds):
+    if not hidden and op.opcode in ("fptrunc", "intrinsic") and is_misread(op, kinds):
         hidden = [0]
     elif not hidden and op.opcode == "fcmp" and always_flushes and kinds.of(op.args[0]) & RAW:
         # It would make `|x| < least normal` into `x == 0`, and then test the bits.
         hidden = [1] if kinds.of(op.args[1]) & LEAST_NORMAL else []
     added = []
-    for index in sorted({*hidden, *_misread_bounds(op, kinds)}):
+    for index in sorted({*hidden, *misread_bounds(op, kinds), *misread_halves(op, kinds)}):
         # Numbering them keeps LLVM from merging two veils of one value.
         op.args[index] = veil = Op("veil", op.args[index].type, [op.args[index]], index or None, op.position)
         kinds.note(veil)
@@ -157,10 +102,9 @@ def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
     if (
         (need & _DIRECTED and op.type.kind != "record")  # its users must not negate or narrow it
         or (need & FLUSHES and op.opcode == "fpext")
-        or (op.opcode in ("fadd", "fsub", "intrinsic") and _may_negate_zero(op, kinds))
+        or (op.opcode in ("fadd", "fsub", "intrinsic") and may_negate_zero(op, kinds))
     ):
-        added.append(inner := Op(op.opcode, op.type, op.args, op.attr, op.position))
-        op.opcode, op.args, op.attr, inner.mode, op.mode = "veil", [inner], None, op.mode, None
+        added.append(inner := veil_in_place(op))
         kinds.note(inner)
     return added
 
@@ -170,7 +114,10 @@ def hide_from_folding(function: Function) -> None:
         op
         for block in function.blocks
         for op in block.ops
-        if op.mode or op.opcode in _AT_RISK or (op.opcode == "intrinsic" and op.type.kind != "int")
+        if op.mode
+        or op.opcode in _AT_RISK
+        or (op.opcode == "intrinsic" and op.type.kind != "int")
+        or (op.opcode == "vector" and op.type.scalar.bits == 16)
     }
     if not at_risk:
         return

@@ -43,6 +43,10 @@ def tests_equality(op: Op) -> bool:
     return op.opcode in ("icmp", "fcmp") and op.attr in _EQUALITIES
 
 
+def is_fma(op: Op) -> bool:
+    return op.opcode == "intrinsic" and op.attr.name == "llvm.fma"
+
+
 def inputs_with_kinds(value: Value) -> Sequence[Value]:
     """What `Kinds` must have been told of, to know about `value`."""
     if type(value) is not Op or value.opcode == "load":

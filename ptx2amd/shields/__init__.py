@@ -1,10 +1,11 @@
-"""Keeps integer code clear of the folds that LLVM 22's back end gets wrong. Each file names its fault.
+"""Keeps our code clear of the folds that LLVM 22's back end gets wrong. Each file names its fault.
 
-Floats have their own shield, in modeopt/folding.py.
+Those of floats need what `modeopt` knows, and are in modeopt/float_faults.py.
 """
 
 from ..ir import Module
 from ..optimize.ranges import Ranges
+from ..targets import Target
 from .all_ones import hide_words_of_ones
 from .byte_products import hide_products
 from .carries import hide_carries, hide_overflow_tests
@@ -14,12 +15,14 @@ from .odd_offsets import hide_odd_offsets
 from .samples import Sample
 from .shifted_bytes import hide_shifted_bytes
 from .small_dividends import hide_dividends
+from .traps import isolate_traps
 from .wide_loads import widen_by_pairs
 
 _SAMPLES = 8
 
 
-def shield(module: Module, ranges: Ranges, level: int) -> None:
+def shield(module: Module, target: Target, ranges: Ranges, level: int) -> None:
+    isolate_traps(module, target)
     for function in module.functions:
         samples = [Sample(function, ranges, number) for number in range(_SAMPLES)]
         hide_odd_offsets(function)

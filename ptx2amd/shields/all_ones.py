@@ -6,9 +6,9 @@ That happens to half of a 64-bit operand, and to an operand that it folds to a c
 from functools import reduce
 from operator import and_
 
-from ..editing import veil_arguments
 from ..ir import I1, Const, Function, Op, Value
 from ..tracing import negated
+from ..veils import veil_arguments
 from .samples import Sample
 
 _WORD = 0xFFFFFFFF
@@ -46,4 +46,4 @@ def hide_words_of_ones(function: Function, samples: list[Sample]) -> None:
         return value.opcode != "or"  # whose own operands are looked at
 
     ors = (op for op in function.find("or") if Const not in map(type, op.args))
-    veil_arguments(function, {op for op in ors if any(map(is_at_risk, op.args))}, is_at_risk)
+    veil_arguments(function, ors, is_at_risk)

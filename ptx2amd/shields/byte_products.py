@@ -3,8 +3,8 @@
 It does so only on a target with the unsigned v_dot4, so that is switched off except where we need it.
 """
 
-from ..editing import veil_results
 from ..ir import Function
+from ..veils import veil_results
 
 UNSIGNED_DOT = "llvm.amdgcn.udot4"
 

@@ -3,9 +3,8 @@
 It gets there from our carry chains, and from any comparison that tests a sum for overflow.
 """
 
-from ..builder import Builder
-from ..editing import rewrite, veil_arguments
 from ..ir import I1, I32, I64, Const, Function, Op, Value
+from ..veils import hide_arguments, veil_arguments
 from .samples import Sample
 
 
@@ -36,7 +35,7 @@ def hide_carries(function: Function, samples: list[Sample]) -> None:
             for term in (x, y)
         )
 
-    veil_arguments(function, set(filter(adds_a_bit, carrying)), _may_be_sum)
+    veil_arguments(function, filter(adds_a_bit, carrying), _may_be_sum)
 
 
 def hide_overflow_tests(function: Function) -> None:
@@ -55,17 +54,11 @@ def hide_overflow_tests(function: Function) -> None:
             return x in incremented and _may_be_sum(x)
         return is_sum and not other.bits and _same(x.args[1], Const(I64, 1))
 
-    def hide(b: Builder, test: Op) -> None:
-        x = test.args[places[test]]
-        # Instruction selection has a fold of its own for 64 bits.
-        test.args[places[test]] = b.veil(x) if x.type is I64 else b.blur(x)
-        b.block.ops.append(test)
-
     places = {
-        test: index
+        test: [index]
         for test in function.find("icmp")
         for index in (0, 1)
         if is_tested(test, test.args[index], test.args[1 - index])
     }
-    if places:
-        rewrite(function, places.__contains__, hide)
+    # Instruction selection has a fold of its own for 64 bits.
+    hide_arguments(function, places, lambda b, x: b.veil(x) if x.type is I64 else b.blur(x))

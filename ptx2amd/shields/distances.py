@@ -1,7 +1,7 @@
 """If LLVM knows which of two unsigned 64-bit numbers is greater, it takes their distance for a signed one."""
 
-from ..editing import veil_results
 from ..ir import I64, Function, Op, Value
+from ..veils import veil_results
 
 
 def _orders_unsigned(value: Value) -> bool:

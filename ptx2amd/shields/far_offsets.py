@@ -1,8 +1,8 @@
 """LLVM folds the constants of an address into its variable's relocation, and aborts if they pass 32 bits."""
 
 from ..cfg import flow_order
-from ..editing import veil_arguments
 from ..ir import Const, Function, Module, Op, Value, Variable
+from ..veils import veil_arguments
 
 _FAR = 1 << 30
 _SUMS = frozenset(("add", "sub", "or", "xor", "ptradd"))
@@ -17,7 +17,7 @@ def hide_far_offsets(module: Module, function: Function) -> None:
     if not any(map(_is_relocated, module.variables)) and not any(f.address_taken for f in module.functions):
         return
     reach: dict[Value, int] = {}  # how far the constants in a value could move an address
-    addresses: set[Value] = set()
+    addresses: set[Op] = set()
 
     def reach_of(value: Value) -> int:
         return abs(value.signed) if type(value) is Const else reach.get(value, 0)
@@ -31,4 +31,4 @@ def hide_far_offsets(module: Module, function: Function) -> None:
             factor = abs(scale.signed) if op.opcode == "mul" else 1 << min(scale.bits, 64)
             reach[op] = min(reach_of(op.args[0]) * factor, _FAR)
     if any(reach[address] == _FAR for address in addresses):
-        veil_arguments(function, {op for op in addresses if type(op) is Op}, _is_relocated)
+        veil_arguments(function, addresses, _is_relocated)

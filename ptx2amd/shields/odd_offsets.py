@@ -1,8 +1,8 @@
 """Hides misaligned addresses from LLVM's vectoriser. It aborts if accesses overlap by part of an element."""
 
-from ..editing import veil_arguments
 from ..ir import Function, Op
 from ..tracing import split_offset
+from ..veils import hide_arguments
 
 
 def hide_odd_offsets(function: Function) -> None:
@@ -12,5 +12,4 @@ def hide_odd_offsets(function: Function) -> None:
         type = (op if op.opcode == "load" else op.args[1]).type
         return bool(split_offset(op.args[0])[1] % (type.scalar.bits // 8))
 
-    odd = set(filter(is_odd, function.find("load", "store")))
-    veil_arguments(function, odd, lambda value: value.type.kind == "pointer")
+    hide_arguments(function, {op: [0] for op in function.find("load", "store") if is_odd(op)})

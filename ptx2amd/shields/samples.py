@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ..builder import Builder
+from ..constants import toward_zero
 from ..ir import Block, Const, Function, Op, Value
 from ..optimize.ranges import Ranges
 
@@ -25,14 +26,10 @@ def _permuted(high: Const, low: Const, selector: Const) -> int:
     )
 
 
-def _quotient(x: Const, y: Const) -> int:
-    return abs(x.signed) // (abs(y.signed) or 1) * (-1 if x.signed ^ y.signed < 0 else 1)
-
-
 # What the builder does not fold.
 _FORMULAS: dict[str, Callable[..., int]] = {
-    "sdiv": _quotient,
-    "srem": lambda x, y: x.signed - _quotient(x, y) * y.signed,
+    "sdiv": lambda x, y: toward_zero(x.signed, y.signed or 1),
+    "srem": lambda x, y: x.signed - toward_zero(x.signed, y.signed or 1) * y.signed,
     "llvm.abs": lambda x, _: abs(x.signed),
     "llvm.amdgcn.perm": _permuted,
     "llvm.bitreverse": lambda x: int(f"{x.bits:0{x.type.bits}b}"[::-1], 2),

@@ -7,8 +7,8 @@ LLVM has many ways to arrive at a shift, and makes an `or` of any sum whose term
 from collections.abc import Iterable
 
 from ..cfg import reaching
-from ..editing import veil_results
 from ..ir import Const, Function, Op, Value
+from ..veils import veil_results
 
 _COPIES = frozenset(("bitcast", "extract", "trunc", "sext", "select", "phi", "freeze"))
 _MASKS = frozenset(("and", "or", "zext", "vector"))

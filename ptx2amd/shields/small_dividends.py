@@ -4,9 +4,9 @@ It does so for a 64-bit constant divisor too, where `modeopt` expects no floats.
 """
 
 from ..builder import Builder
-from ..editing import rewrite
 from ..ir import I64, Const, Function, Op
 from ..optimize.ranges import Ranges
+from ..veils import hide_arguments
 
 _SAFE = 1 << 22  # a smaller dividend leaves room for the errors of the reciprocal and the product
 
@@ -16,9 +16,6 @@ def hide_dividends(function: Function, ranges: Ranges, level: int) -> None:
         low, high, _ = ranges[op.args[0]]
         return op.type is I64 or not (isinstance(op.args[1], Const) or -_SAFE < low <= high < _SAFE)
 
-    def hide(b: Builder, op: Op) -> None:
-        op.args[0] = (b.blur if level else b.veil)(op.args[0])  # at -O0 it divides in instruction selection
-        b.block.ops.append(op)
-
-    if at_risk := set(filter(is_at_risk, function.find("udiv", "sdiv", "urem", "srem"))):
-        rewrite(function, at_risk.__contains__, hide)
+    places = {op: [0] for op in function.find("udiv", "sdiv", "urem", "srem") if is_at_risk(op)}
+    # At -O0 it divides in instruction selection, which sees through a blur.
+    hide_arguments(function, places, Builder.blur if level else Builder.veil)

@@ -302,3 +302,9 @@ def test_only_a_terminal_sees_a_long_compile_s_progress(ptx2amd):
     ptx2amd.write("long.ptx", generated_module(160, 20))
     assert re.search(r"Compiling.*\d+%", on_a_terminal(ptx2amd, "long.ptx", "-j", 1))
     assert ptx2amd("long.ptx", "-j", 1).stderr == ""
+
+
+def test_check_follows_a_long_chain_of_pointers(ptx2amd):
+    links = "".join(f".global .u64 v{n + 1} = v{n};\n" for n in range(2000))
+    text = module("ld.global.u32 %r0, [v2000];", ".global .u64 v0;\n" + links)
+    assert ptx2amd(ptx2amd.write("k.ptx", text), "--check").stderr == ""

@@ -24,6 +24,12 @@ def test_a_clamp_from_plus_zero_to_minus_zero(target):
     check(forms_case([Form(text, "d:f32 e:f32 = f32", [a], list(expected))]), target)
 
 
+def test_a_pair_whose_upper_half_is_minus_zero(target):
+    a = np.float16([[0.25, -1], [-2, -0.0]])
+    text = ".reg .b16 low; mov.b32 {low, _}, a; mov.b32 d, {low, 0x8000}; max.f16x2 d, d, a;"
+    check(forms_case([Form(text, "f16x2 = f16x2", [a], [np.float16([[0.25, -0.0], [-2, -0.0]])])]), target)
+
+
 def test_random_chains(target, target_number):
     for batch in range(3 * target_number, 3 * target_number + 3):
         check(chains_case(batch * CHAINS_IN_A_CASE, immediates=4 * (batch % 3 == 0)), target)

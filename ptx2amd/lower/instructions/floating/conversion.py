@@ -63,7 +63,7 @@ def to_f16x2_toward_zero(b: Builder, low: Value, high: Value) -> Value:
 def _as_fma(b: Builder, x: Value) -> Value:
     """One instruction can multiply and convert to f16, but LLVM makes it add +0, which loses a -0.
 
-    So modeopt/folding.py keeps the two apart, unless they are written as an fma that adds a hidden -0.
+    So modeopt/float_faults.py keeps the two apart, unless they are written as an fma that adds a hidden -0.
     """
     if isinstance(x, Op) and x.opcode == "fmul" and x.mode and x.mode.round32 == NEAREST:
         return call(b, "fma", *x.args, b.veil(number(F32, -0.0)), mode=x.mode)
