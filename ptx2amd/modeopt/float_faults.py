@@ -7,6 +7,7 @@ from .kinds import (
     ANY_ZERO,
     CONSTANT,
     DENORMAL,
+    DISGUISED,
     HUGE,
     MINUS_ZERO,
     NEGATED,
@@ -16,6 +17,7 @@ from .kinds import (
     is_fma,
 )
 
+_MAY_BE_ZERO = PLUS_ZERO | DISGUISED
 _FOLDED_UNFLUSHED = {"llvm.amdgcn.rcp": DENORMAL | HUGE, "llvm.amdgcn.log": DENORMAL}
 
 
@@ -64,8 +66,8 @@ def may_negate_zero(op: Op, kinds: Kinds) -> bool:
         if not is_fma(op):
             return False
         x, y, z = map(kinds.of, op.args)
-        return bool((z & PLUS_ZERO and (x | y) & ONE) or ((x | y) & ANY_ZERO and x & y & CONSTANT))
+        return bool((z & _MAY_BE_ZERO and (x | y) & ONE) or ((x | y) & ANY_ZERO and x & y & CONSTANT))
     x, y = map(kinds.of, op.args)
     if op.opcode == "fsub":
-        return bool(x & PLUS_ZERO or (y & MINUS_ZERO and x & NEGATED))
-    return bool((x & PLUS_ZERO and y & NEGATED) or (y & PLUS_ZERO and x & NEGATED))
+        return bool(x & _MAY_BE_ZERO or (y & MINUS_ZERO and x & NEGATED))
+    return bool((x & _MAY_BE_ZERO and y & NEGATED) or (y & _MAY_BE_ZERO and x & NEGATED))

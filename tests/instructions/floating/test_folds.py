@@ -30,6 +30,18 @@ def test_a_pair_whose_upper_half_is_minus_zero(target):
     check(forms_case([Form(text, "f16x2 = f16x2", [a], [np.float16([[0.25, -0.0], [-2, -0.0]])])]), target)
 
 
+def test_a_hidden_zero_less_zero(target):
+    text = """.reg .b32 x; .reg .b16 zero, floor; add.rn.ftz.f16x2 e, a, a;
+        and.b32 x, a, 0x8000; mov.b32 {_, zero}, x;
+        cvt.rmi.f16.f16 floor, zero; sub.rn.f16 d, zero, floor; mov.b16 floor, 0x3BFF; min.f16 d, d, floor;"""
+    check(
+        forms_case(
+            [Form(text, "d:f16 e:u32 = u32", [[1, 0x3C00BC00]], [np.float16([0, 0]), [0, 0x4000C000]])]
+        ),
+        target,
+    )
+
+
 def test_random_chains(target, target_number):
     for batch in range(3 * target_number, 3 * target_number + 3):
         check(chains_case(batch * CHAINS_IN_A_CASE, immediates=4 * (batch % 3 == 0)), target)
