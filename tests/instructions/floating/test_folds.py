@@ -34,12 +34,8 @@ def test_a_hidden_zero_less_zero(target):
     text = """.reg .b32 x; .reg .b16 zero, floor; add.rn.ftz.f16x2 e, a, a;
         and.b32 x, a, 0x8000; mov.b32 {_, zero}, x;
         cvt.rmi.f16.f16 floor, zero; sub.rn.f16 d, zero, floor; mov.b16 floor, 0x3BFF; min.f16 d, d, floor;"""
-    check(
-        forms_case(
-            [Form(text, "d:f16 e:u32 = u32", [[1, 0x3C00BC00]], [np.float16([0, 0]), [0, 0x4000C000]])]
-        ),
-        target,
-    )
+    expected = [np.float16([0, 0]), [0, 0x4000C000]]
+    check(forms_case([Form(text, "d:f16 e:u32 = u32", [[1, 0x3C00BC00]], expected, literals="")]), target)
 
 
 def test_random_chains(target, target_number):
