@@ -98,4 +98,7 @@ def serve() -> None:
             reply = "usage", str(cause)
         except Exception as cause:
             reply = "rejected", [internal_error(cause)]
-        send(sys.stdout.buffer, reply)
+        try:
+            send(sys.stdout.buffer, reply)
+        except BrokenPipeError:
+            os._exit(0)  # the caller was killed; a plain exit would fail again, flushing the reply

@@ -1,6 +1,7 @@
 """ptx2amd.compile, as other programs use it."""
 
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -83,3 +84,11 @@ def test_errors_say_which_text_and_where():
 def test_bad_options(options):
     with pytest.raises(ptx2amd.UsageError):
         ptx2amd.compile(SAXPY, **options)
+
+
+def test_a_caller_that_dies_while_it_waits_leaves_no_traceback():
+    script = """import os, ptx2amd, ptx2amd.server
+ptx2amd.server.receive = lambda stream: os._exit(7)
+ptx2amd.compile(".version 8.0 .target sm_80 .address_size 64 .entry k() { ret; }", arch="gfx1100")"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (7, "")
