@@ -82,18 +82,23 @@ class Dominators(Generic[H]):
 
     def _immediate_dominators(self) -> dict[H, H]:
         index = {node: number for number, node in enumerate(self.order)}
-        # Latest first: the walk up from many exits of one long chain then takes one step for each.
-        sources = [[index[p] for p in reversed(self.predecessors[node])] for node in self.order]
-        parent, changed = [0] + [-1] * (len(self.order) - 1), True
+        # Start from a tree that has each node under its earliest source, and move the joins up.
+        parent, joins = [0], []
+        for node in self.order[1:]:
+            sources = self.predecessors[node]
+            if len(sources) > 1:
+                # Latest first: the walk up from many exits of one long chain then takes one step for each.
+                joins.append((len(parent), [index[source] for source in reversed(sources)]))
+            parent.append(index[sources[0]])
+        changed = True
         while changed:
             changed = False
-            for node in range(1, len(parent)):
-                common, *others = (source for source in sources[node] if parent[source] >= 0)
+            for join, (common, *others) in joins:
                 for other in others:
                     while common != other:
                         common, other = (parent[common], other) if common > other else (common, parent[other])
-                changed |= parent[node] != common
-                parent[node] = common
+                changed |= parent[join] != common
+                parent[join] = common
         return {self.order[node]: self.order[parent[node]] for node in range(1, len(parent))}
 
     def dominates(self, above: H, below: H) -> bool:

@@ -33,7 +33,7 @@ def rewrite(
         b, ops, successors = Builder(function, block), block.ops, block.successors
         block.ops, changed = [], True
         for op in ops:
-            if results:
+            if results and not results.keys().isdisjoint(op.args):
                 op.args = [results.get(value, value) for value in op.args]
             if not chosen(op):
                 b.block.ops.append(op)

@@ -139,6 +139,7 @@ class Value:
     __slots__ = ("ref", "type")
     type: Type
     ref: str  # scratch space for whoever is printing the IR
+    opcode = ""  # only an `Op` has one
 
 
 class Const(Value):
@@ -177,6 +178,11 @@ class Op(Value):
         self.mode: Mode | None = None  # what the operation needs of the MODE register
 
     @property
+    def name(self) -> str:
+        """The name of its intrinsic, or else its opcode."""
+        return str(self.attr.name) if self.opcode == "intrinsic" else self.opcode
+
+    @property
     def has_effect(self) -> bool:
         """Whether it must run even if nothing uses its result."""
         if self.opcode == "intrinsic":
@@ -200,6 +206,7 @@ _EFFECTS = TERMINATORS | {
     *("store", "atomic", "cmpxchg", "fence", "call", "set_mode", "move_stack", "forget"),
     *("collective", "barrier"),
 }
+MAY_HAVE_EFFECT = _EFFECTS | {"intrinsic", "load"}
 
 
 class Block:
@@ -266,7 +273,8 @@ class Function(Symbol):
 
     def find(self, *opcodes: str) -> list[Op]:
         """Its operations, other than phis, with any of these opcodes."""
-        return [op for block in self.blocks for op in block.ops if op.opcode in opcodes]
+        wanted = set(opcodes)
+        return [op for block in self.blocks for op in block.ops if op.opcode in wanted]
 
     def returning(self) -> list[Block]:
         return [block for block in self.blocks if block.ops and block.ops[-1].opcode == "return"]
@@ -275,10 +283,10 @@ class Function(Symbol):
         """Make every operation use `replacements[value]` for `value`, following chains of them."""
         if not replacements:
             return
+        is_untouched = replacements.keys().isdisjoint
         for op in self.operations():
-            for index, value in enumerate(op.args):
-                while value in replacements:
-                    value = op.args[index] = replacements[value]
+            while not is_untouched(op.args):
+                op.args = [replacements.get(value, value) for value in op.args]
 
 
 class Module:

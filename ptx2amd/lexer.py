@@ -19,7 +19,7 @@ from .plain import (
     GUARD_TEXT,
     MODIFIER_TEXT,
     WORD_TEXT,
-    PlainOperands,
+    plain_operand,
     plain_parameters,
     plain_statements,
     read_guard,
@@ -98,9 +98,7 @@ def t_NUMBERS(t: Any) -> Any:
     r"\{\s*+\d{1,18}(?:\s*+,\s*+\d{1,18}){7,}+\s*+\}"
     # Tables arrive as long lists of bytes.
     try:
-        t.value = Group(
-            "{}", tuple(map(t.lexer.operands.__getitem__, t.value[1:-1].replace(",", " ").split()))
-        )
+        t.value = Group("{}", tuple(map(plain_operand, t.value[1:-1].split(","))))
     except InputError as failure:
         raise InputError(*failure.placed(t.lexer.start + t.lexpos)) from None
     return t
@@ -185,7 +183,7 @@ def make_lexer(source: Source, body: range | None = None, runs: bool = True) -> 
     """
     lexer = _prototype().clone()
     lexer.input(source.text)
-    lexer.start, lexer.problems, lexer.operands = source.start, [], PlainOperands()
+    lexer.start, lexer.problems = source.start, []
     lexer.in_body, lexer.in_initializer = body is not None, False
     lexer.runs, lexer.after_guard = runs, False
     if body is not None:

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple, NoReturn
 from .messages import receive, send
 
 _PR_SET_PDEATHSIG = 1
+_GARBAGE = 400_000  # objects, or about 40 MB: most workers end sooner, and never pay for collecting
 
 
 class Crash(NamedTuple):
@@ -51,7 +52,8 @@ class _Worker:
             gc.disable()  # a task's objects nearly all live until it ends
             while os.getppid() == parent:
                 send(results, run(receive(tasks)))
-                gc.collect()
+                if gc.get_count()[0] > _GARBAGE:
+                    gc.collect()
         except BaseException:
             import traceback
 

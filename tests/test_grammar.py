@@ -91,6 +91,9 @@ ODDITIES = """
   ld.local.u32 y, [WARP_SZ+4];
   A: B: // between
   ret; list: /* of */ .branchtargets A, B; }
+.func returns() { .reg .f16 low,high; .reg .b32 a<2>, b; .reg .pred p,q; mov.b32 { low ,high } , a0 ;
+  setp.eq.u32 p|q, a0, b; setp.eq.u32 p | _, a0, 1|2; shfl.sync.up.b32 b|p, a0, /* , */ 1, 0, -1; ret;
+  bra /* to */ ret; ret: ret; }
 .func unused() { proto: .callprototype ()_ (.param .b64 _); .reg .b32 a<4>; .reg .b64 t;
   tex.2d.v4.u32.f32 {a0, a1, a2, a3}, [t, {a0, a1}]; cp.async.bulk.wait_group.read 0; }
 .entry k(.param .u64 .ptr .global .align 1 out) .maxntid 32, 1, 1 .minnctapersm 2 {

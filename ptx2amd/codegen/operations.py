@@ -1,6 +1,7 @@
 """The body of one function as LLVM IR. Text is several times faster to make than `llvmlite.ir` objects."""
 
 from .. import ir
+from ..ir import VOID, Const
 from ..targets import Target
 from .llvm_metadata import Metadata
 from .mode_register import opaque_copy, set_mode
@@ -33,18 +34,18 @@ class BodyWriter:
                 number += 1
                 op.ref = f"%{number}"
                 for value in op.args:
-                    if type(value) is ir.Const:
+                    if type(value) is Const:
                         value.ref = constant(value)
             number += 1
-        lines = self.lines
+        lines, has_lines = self.lines, self.metadata.origin
         for block in self.function.blocks:
             self.block = block
             lines.append(f"{self.block.ref[1:]}:")
-            for op in self.block.phis + self.block.ops:
+            for op in block.phis + block.ops:
                 text = _WRITERS[op.opcode](self, op)
-                if self.metadata.origin:
+                if has_lines:
                     text += f", !dbg {self.metadata.location(self.function, op.position)}"
-                lines.append(f"  {text}" if op.type is ir.VOID else f"  {op.ref} = {text}")
+                lines.append(f"  {text}" if op.type is VOID else f"  {op.ref} = {text}")
         return lines
 
     def temporary(self, text: str) -> str:
@@ -64,7 +65,8 @@ class BodyWriter:
         return f"{op.opcode} {op.attr or ''} {TYPE[x.type]} {x.ref} to {TYPE[op.type]}"
 
     def _select(self, op: ir.Op) -> str:
-        return "select " + ", ".join(map(typed, op.args))
+        condition, x, y = op.args
+        return f"select {typed(condition)}, {TYPE[x.type]} {x.ref}, {TYPE[y.type]} {y.ref}"
 
     def _vector(self, op: ir.Op) -> str:
         text = ""

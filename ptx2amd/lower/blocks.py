@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from .. import ir, syntax
 from ..diagnostics import InputError, Problem, error
 from .forms import Match, match
@@ -11,12 +9,7 @@ from .scopes import Bundle, Register, Scope, Special
 from .types import PRED
 
 ENDS_BLOCK = frozenset(("bra", "brx", "ret", "exit"))
-
-
-class Step(NamedTuple):
-    instruction: syntax.Instruction
-    match: Match
-    scope: Scope
+Step = tuple[syntax.Instruction, Match, Scope]
 
 
 class BasicBlock:
@@ -85,11 +78,11 @@ class Body:
                 self.is_declared &= not isinstance(statement, syntax.Variable)
 
     def _add(self, instruction: syntax.Instruction, scope: Scope) -> None:
-        block, operands = self.blocks[-1], instruction.operands
-        found = match(instruction.opcode, len(operands))
-        block.steps.append(Step(instruction, found, scope))
-        opcode = found.modifiers.opcode
-        if found.defines or (opcode == "st" and "param" in instruction.opcode):
+        block, (spelling, operands, _, _) = self.blocks[-1], instruction
+        found = match(spelling, len(operands))
+        block.steps.append((instruction, found, scope))
+        opcode = found.opcode
+        if found.defines or (opcode == "st" and "param" in spelling):
             _note_definition(operands[0], scope, block)
         if found.form.writes:
             self.hidden_register(found.form.writes).definitions.add(block)
@@ -102,7 +95,7 @@ class Body:
 
     def _connect(self, block: BasicBlock) -> None:
         targets: list[BasicBlock] = []
-        if block.steps and (opcode := block.steps[-1].match.modifiers.opcode) in ENDS_BLOCK:
+        if block.steps and (opcode := block.steps[-1][1].opcode) in ENDS_BLOCK:
             instruction, _, scope = block.steps[-1]
             try:
                 if opcode == "bra":

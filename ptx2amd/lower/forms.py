@@ -24,9 +24,10 @@ Operands. The lowering gets each source, already read and checked, and returns t
 
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..diagnostics import InputError, error, suggestion
 from .refusals import INSTRUCTIONS, refused_instruction
@@ -42,8 +43,9 @@ class Modifiers:
 
     opcode: str
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"no form of '{self.opcode}' declares the modifier '{name}'")
+    if TYPE_CHECKING:  # at run time it would slow every read
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class Slot(NamedTuple):
@@ -105,8 +107,9 @@ class Form:
     def modifiers(self, opcode: str, filled: dict[str, str]) -> Modifiers | None:
         modifiers = Modifiers()
         # One function may lower several forms, and ask about a modifier that only another has.
-        vars(modifiers).update({slot.name: "" for form in _FORMS_OF[self.lower] for slot in form.slots})
-        vars(modifiers).update({name: TYPES.get(word, word) for name, word in filled.items()}, opcode=opcode)
+        named = {slot.name: "" for form in _FORMS_OF[self.lower] for slot in form.slots} | filled
+        modifiers.__dict__ = {sys.intern(name): TYPES.get(word, word) for name, word in named.items()}
+        modifiers.opcode = opcode
         return modifiers if self.valid is None or self.valid(modifiers) else None
 
     def spellings(self, opcode: str) -> Iterator[str]:
@@ -123,6 +126,7 @@ class Match:
     def __init__(self, form: Form, modifiers: Modifiers, operand_count: int) -> None:
         self.form = form
         self.modifiers = modifiers
+        self.opcode = modifiers.opcode
         notations = [text for text, _ in form.operands]
         self.missing = [None] * (len(notations) - operand_count)
         self.defines = bool(
@@ -134,6 +138,12 @@ class Match:
             self.needs_pair = "|" in notations[0] and "{|" not in notations[0]
             self.destinations = [self._rule(text) for text in re.split(r"\{?\|", notations[0].rstrip("}"))]
         self.sources = [self._rule(text) for text in notations[bool(self.destinations) : operand_count]]
+        # Most instructions take single values and give one, which spares them a look at each rule.
+        self.is_scalar = len(self.destinations) == 1 and all(
+            rule.kind in ("", "{!}") and not (rule.length or rule.wider)
+            for rule in self.destinations + self.sources
+        )
+        self.source_types = [rule.type for rule in self.sources]
 
     def _rule(self, notation: str) -> OperandRule:
         parts = re.fullmatch(_OPERAND, notation)

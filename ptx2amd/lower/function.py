@@ -1,12 +1,14 @@
 """Lowers one function: its blocks in dominance order, each instruction by its declared form."""
 
+from collections.abc import Sequence
 from math import prod
 
 from .. import ir, syntax
 from ..diagnostics import InputError, Problem, error
 from ..options import Options
 from ..targets import MAX_THREADS
-from .blocks import ENDS_BLOCK, BasicBlock, Body, Step
+from .blocks import ENDS_BLOCK, BasicBlock, Body
+from .forms import Match
 from .irreducible import make_reducible
 from .lowering import Lowering
 from .parameters import declare_parameters, leave, receive_parameters
@@ -71,13 +73,12 @@ def _apply_directives(declaration: syntax.Function, function: ir.Function, optio
 def _lower_block(b: Lowering, block: BasicBlock, problems: list[Problem]) -> None:
     b.source_block, b.block = block, block.start
     b.function.blocks.append(block.start)
-    for step in block.steps:
-        b.scope, b.position = step.scope, step.instruction.position
+    for (_, operands, guard, b.position), match, b.scope in block.steps:
         try:
-            if step.instruction.guard is None:
-                _lower_instruction(b, step)
+            if guard is None:
+                _lower_instruction(b, match, operands)
             else:
-                _lower_guarded(b, step, b.read(step.instruction.guard, PRED))
+                _lower_guarded(b, match, operands, b.read(guard, PRED))
         except InputError as failure:
             problems += failure.placed(b.position)
             b.overwritten = None
@@ -88,9 +89,14 @@ def _lower_block(b: Lowering, block: BasicBlock, problems: list[Problem]) -> Non
             leave(b)
 
 
-def _lower_instruction(b: Lowering, step: Step) -> None:
-    match, operands = step.match, step.instruction.operands
+def _lower_instruction(b: Lowering, match: Match, operands: Sequence[syntax.Operand]) -> None:
     destinations = match.destinations
+    if match.is_scalar:
+        values = map(b.read, operands[1:], match.source_types)
+        b.write(
+            operands[0], match.form.lower(b, match.modifiers, *values, *match.missing), destinations[0].type
+        )
+        return
     sources = map(b.read_by_rule, operands[1:] if destinations else operands, match.sources)
     result = match.form.lower(b, match.modifiers, *sources, *match.missing)
     if len(destinations) == 1:
@@ -104,10 +110,10 @@ def _lower_instruction(b: Lowering, step: Step) -> None:
             b.write_by_rule(operand, value, rule)
 
 
-def _lower_guarded(b: Lowering, step: Step, guard: ir.Value) -> None:
-    before, opcode = b.block, step.match.modifiers.opcode
+def _lower_guarded(b: Lowering, match: Match, operands: Sequence[syntax.Operand], guard: ir.Value) -> None:
+    before, opcode = b.block, match.opcode
     if opcode == "bra":
-        target, following = b.scope.label(str(step.instruction.operands[0])), b.source_block.following
+        target, following = b.scope.label(str(operands[0])), b.source_block.following
         if following and target is not following:
             b.branch(guard, b.edge_to(target), b.edge_to(following))
         return
@@ -115,7 +121,7 @@ def _lower_guarded(b: Lowering, step: Step, guard: ir.Value) -> None:
     b.block = guarded = b.new_block()
     overwritten: dict[Register, ir.Value] = {}
     b.overwritten = overwritten
-    _lower_instruction(b, step)
+    _lower_instruction(b, match, operands)
     b.overwritten, values, end = None, b.source_block.values, b.block
 
     if end is guarded and all(op.can_speculate for op in guarded.ops):

@@ -72,14 +72,15 @@ class Lowering(Builder):
             entity = self.scope[operand]
             if isinstance(entity, Register):
                 if entity.type in type.registers:
-                    return self.get(entity, type.ir)
+                    value = self.source_block.values.get(entity)
+                    return value if value and value.type is type.ir else self.get(entity, type.ir)
                 if not (wider and type.takes_wider(entity.type)):
                     raise _wrong_type(operand, entity, type)
                 whole = self.get(entity, ir.int_type(entity.type.bits))
                 return self.bitcast(self.resize(whole, ir.int_type(type.bits)), type.ir)
             if operand in SPECIAL_REGISTERS and isinstance(entity, Special) and type.ir.kind == "int":
                 return self.resize(SPECIAL_REGISTERS[operand](self), type.ir)
-        elif isinstance(operand, syntax.Integer | syntax.Float):
+        elif isinstance(operand, (syntax.Integer, syntax.Float)):
             return constant(operand, type)
         elif isinstance(operand, syntax.Negated) and operand.sign == "!" and type is PRED:
             return self.not_(self.read(operand.name, PRED))
@@ -138,7 +139,7 @@ class Lowering(Builder):
             if not isinstance(operand, syntax.Integer):
                 raise self.misuse(operand, "an integer constant")
             return operand.value
-        if kind == "[" and not isinstance(operand, syntax.Address | syntax.Element):
+        if kind == "[" and not isinstance(operand, (syntax.Address, syntax.Element)):
             raise self.misuse(operand, "an address in brackets")
         return operand
 

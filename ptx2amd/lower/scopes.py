@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .. import ir, syntax
 from ..diagnostics import error, suggestion, unsupported
+from ..plain import REMEMBERED
 from .program import Symbol
 from .types import B32, PtxType
 from .variables import declared_type, word_count
@@ -65,6 +67,16 @@ def _entity(declaration: syntax.Variable) -> Entity:
     return Bundle(declaration) if declaration.space == "param" else Memory(declaration)
 
 
+@lru_cache(REMEMBERED)
+def _readings(name: str) -> list[tuple[str, int, str]]:
+    """Each way to take it for a prefix and a number, with the usual spelling of that.
+
+    The prefix may itself end in digits, as in `.reg .b32 t0<4>`.
+    """
+    cuts = range(max(len(name.rstrip("0123456789")), len(name) - 20), len(name))
+    return [(name[:cut], number := int(name[cut:]), f"{name[:cut]}{number}") for cut in cuts]
+
+
 class Scope(dict[str, Entity]):
     """Index it with a name. As a dictionary, it holds only the names looked up so far."""
 
@@ -72,8 +84,8 @@ class Scope(dict[str, Entity]):
         self.parent = parent
         self.symbols = symbols
         self.declared: dict[str, Entity] = {}
-        self.numbered: dict[str, syntax.Variable] = {}  # %r<n>: each register is made when first used
-        self._plain: dict[str, PtxType] = {}  # those of them that are scalar registers
+        # Each %r<n>, with its n and the type of a scalar register. A register is made when first used.
+        self.numbered: dict[str, tuple[int, PtxType | None, syntax.Variable]] = {}
         self.labels: dict[str, BasicBlock] = {}
 
     def declare(self, name: str, position: int, entity: Entity) -> None:
@@ -87,9 +99,8 @@ class Scope(dict[str, Entity]):
         elif variable.name in self.numbered:
             raise error(f"'{variable.name}<n>' is already declared in this scope", variable.position)
         else:
-            if isinstance(first := _entity(variable), Register):
-                self._plain[variable.name] = first.type
-            self.numbered[variable.name] = variable
+            type = first.type if isinstance(first := _entity(variable), Register) else None
+            self.numbered[variable.name] = variable.copies, type, variable
 
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -98,16 +109,13 @@ class Scope(dict[str, Entity]):
             scope = scope.parent
 
     def _from_numbered(self, name: str) -> Entity | None:
-        # The prefix may itself end in digits, as in `.reg .b32 t0<4>`.
-        for cut in range(len(name.rstrip("0123456789")), len(name)):
-            variable, number = self.numbered.get(name[:cut]), name[cut:]
-            if variable and len(number) <= 20 and int(number) < (variable.copies or 0):
-                if number[0] == "0":
-                    name = f"{name[:cut]}{int(number)}"
-                if name not in self.declared:
-                    plain = self._plain.get(variable.name)
-                    self.declared[name] = Register(plain, set()) if plain else _entity(variable)
-                return self.declared[name]
+        for prefix, number, usual in _readings(name):
+            if prefix in self.numbered:
+                count, type, variable = self.numbered[prefix]
+                if number < count:
+                    if usual not in self.declared:
+                        self.declared[usual] = Register(type, set()) if type else _entity(variable)
+                    return self.declared[usual]
         return None
 
     def __missing__(self, name: str) -> Entity:

@@ -39,7 +39,7 @@ def is_misread(op: Op, kinds: Kinds) -> bool:
 
 def misread_bounds(op: Op, kinds: Kinds) -> list[int]:
     """Those that would make a minimum v_med3, which orders no zeros, or v_fract, which fails on infinity."""
-    if op.opcode != "intrinsic" or not op.attr.name.startswith("llvm.min"):
+    if not op.name.startswith("llvm.min"):
         return []
     element = op.type.scalar
     below_one = float_const(element, 1).bits - 1

@@ -39,7 +39,7 @@ _IDENTITIES = {"fadd": ANY_ZERO, "fsub": ANY_ZERO, "fmul": ONE, "fdiv": ONE}
 
 
 def _is_extreme(op: Op) -> bool:
-    return op.opcode == "intrinsic" and op.attr.name.startswith(("llvm.min", "llvm.max"))
+    return op.name.startswith(("llvm.min", "llvm.max"))
 
 
 def _skips_flush(op: Op, operands: list[int]) -> list[int]:

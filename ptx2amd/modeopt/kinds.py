@@ -44,7 +44,7 @@ def tests_equality(op: Op) -> bool:
 
 
 def is_fma(op: Op) -> bool:
-    return op.opcode == "intrinsic" and op.attr.name == "llvm.fma"
+    return op.name == "llvm.fma"
 
 
 def inputs_with_kinds(value: Value) -> Sequence[Value]:

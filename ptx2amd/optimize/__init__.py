@@ -38,8 +38,7 @@ def optimize(module: Module, level: int) -> Ranges:
 
 
 def _improve(function: Function) -> Ranges:
-    load_arguments_together(function)
-    ranges = simplify(function)
+    ranges = simplify(function, load_arguments_together(function))
     # After `simplify`, which settles branches and narrows divisions.
     recover_pointers(function, ranges)
     expand_long_divisions(function)

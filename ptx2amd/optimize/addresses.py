@@ -39,6 +39,8 @@ def recover_pointers(function: Function, ranges: Ranges) -> None:
             return GLOBAL if all_global else spaces.get(pointer)
         return pointer.type if pointer.type in _WINDOWS and isinstance(pointer, Op) else None
 
+    accesses = {op for op in function.find("load", "store") if space_of(op.args[0])}
+
     def stepped(b: Builder, pointer: Value, offset: Value) -> Value:
         if (key := (b.block, pointer, offset)) not in steps:
             steps[key] = b.ptradd(pointer, offset)
@@ -65,7 +67,7 @@ def recover_pointers(function: Function, ranges: Ranges) -> None:
         op.args[0] = pointer
         b.block.ops.append(op)
 
-    rewrite(function, lambda op: op.opcode in ("load", "store") and space_of(op.args[0]), rebuild)
+    rewrite(function, accesses.__contains__, rebuild)
 
 
 def _made_from_addresses(ops: list[Op], received: list[Op]) -> set[Op]:

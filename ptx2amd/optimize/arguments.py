@@ -1,7 +1,6 @@
 """Loads a kernel's arguments where it begins, many words at a time, in place of one load for each."""
 
 from ..builder import Builder
-from ..editing import rewrite
 from ..ir import CONSTANT, I32, Access, Block, Function, Op, Value, vector_type
 from ..tracing import split_offset
 
@@ -9,9 +8,10 @@ _MOST_WORDS = 64  # more would crowd the scalar registers
 _WIDEST = 16
 
 
-def load_arguments_together(function: Function) -> None:
+def load_arguments_together(function: Function) -> dict[Value, Value]:
+    """Returns the value to use in place of each old load."""
     if not function.layout:
-        return
+        return {}
     starts: dict[Value, int] = {op: function.layout[op.attr][0] for op in function.parameters}
     end = sum(function.layout[-1][:2])
     places: dict[Op, int] = {}
@@ -22,7 +22,7 @@ def load_arguments_together(function: Function) -> None:
                 places[op] = at // 4
     needed = sorted({first + n for op, first in places.items() for n in range(op.type.bits // 32)})
     if len(places) < 2 or len(needed) > _MOST_WORDS:
-        return
+        return {}
 
     b = Builder(function, Block(), function.position)
     words: dict[int, Value] = {}
@@ -40,5 +40,5 @@ def load_arguments_together(function: Function) -> None:
         (first, op.type): b.pack([words[first + n] for n in range(op.type.bits // 32)], op.type)
         for op, first in places.items()
     }
-    rewrite(function, places.__contains__, lambda _, op: values[places[op], op.type])
     function.blocks[0].ops[:0] = b.block.ops
+    return {op: values[first, op.type] for op, first in places.items()}

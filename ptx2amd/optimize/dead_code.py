@@ -4,7 +4,7 @@ from .. import ir
 
 
 def remove_dead_code(function: ir.Function) -> None:
-    pending = [op for block in function.blocks for op in block.ops if op.has_effect]
+    pending = [op for op in function.find(*ir.MAY_HAVE_EFFECT) if op.has_effect]
     live: set[ir.Value] = set(pending)
     for op in pending:  # the list grows as it is walked
         for value in op.args:
@@ -12,5 +12,5 @@ def remove_dead_code(function: ir.Function) -> None:
                 live.add(value)
                 pending.append(value)
     for block in function.blocks:
-        block.phis = [op for op in block.phis if op in live]
-        block.ops = [op for op in block.ops if op in live]
+        block.phis = list(filter(live.__contains__, block.phis))
+        block.ops = list(filter(live.__contains__, block.ops))

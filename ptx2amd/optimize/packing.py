@@ -19,7 +19,7 @@ def _can_pack(op: Op) -> bool:
         return False
     if op.opcode in ("fadd", "fsub"):  # unless LLVM is to fuse it
         return not any(isinstance(value, Op) and value.opcode == "fmul" for value in op.args)
-    return op.opcode == "intrinsic" and op.attr.name == "llvm.fma"
+    return op.name == "llvm.fma"
 
 
 def _neighbours(block: Block) -> dict[Value, Value]:

@@ -54,6 +54,8 @@ def _sub(x: Range, y: Range, bits: int) -> Range:
 
 
 def _mul(x: Range, y: Range, bits: int) -> Range:
+    if x[0] >= 0 and y[0] >= 0:
+        return x[0] * y[0], x[1] * y[1], x[2] + y[2]
     corners = x[0] * y[0], x[0] * y[1], x[1] * y[0], x[1] * y[1]
     return min(corners), max(corners), x[2] + y[2]
 

@@ -35,7 +35,7 @@ def _divides(quotient: Value, x: Value, divisor: Value) -> bool:
     actual = quotient.args[1]
     if type(divisor) is Const:
         return type(actual) is Const and divisor.bits == actual.bits
-    if type(actual) is Op and actual.opcode == "intrinsic" and actual.attr.name == "llvm.umax":
+    if type(actual) is Op and actual.name == "llvm.umax":
         return actual.args[0] is divisor  # a guarded divisor is no smaller
     return actual is divisor
 

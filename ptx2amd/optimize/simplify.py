@@ -30,23 +30,27 @@ from .ranges import (
 from .remainders import remainder_range
 
 _MAY_WRAP = frozenset(("add", "sub", "mul", "shl"))
+_NARROWED = frozenset(("mul", "udiv", "urem"))
 _UNSIGNED = {"ashr": "lshr", "sdiv": "udiv", "srem": "urem"}
 _KEEPS_FIRST_IF = {"llvm.smin": "sle", "llvm.smax": "sge", "llvm.umin": "ule", "llvm.umax": "uge"}
 _COUNTS_BITS = frozenset(("llvm.ctpop", "llvm.ctlz", "llvm.cttz"))
 _MAX_ASSUMPTIONS = 16  # of one branch
 
 
-def simplify(function: Function) -> Ranges:
-    """Returns the range of each integer, which holds wherever it is used."""
-    return _Simplifier(function).run()
+def simplify(function: Function, replaced: dict[Value, Value]) -> Ranges:
+    """Returns the range of each integer, which holds wherever it is used.
+
+    On the way, it uses the values of `replaced` for its keys.
+    """
+    return _Simplifier(function, replaced).run()
 
 
 class _Simplifier:
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, replaced: dict[Value, Value]) -> None:
         self.function = function
         self.tree = dominators(function.blocks[0])
         self.ranges = Ranges()
-        self.replaced: dict[Value, Value] = {}
+        self.replaced = replaced
         self.numbers: dict[Hashable, tuple[Op, Block]] = {}
         self.path: dict[Block, list[tuple[Value, Range]]] = {}  # the dominators, and the ranges that each hid
         self.reached: set[Block] = set()
@@ -164,7 +168,9 @@ class _Simplifier:
             return found
         if found[0] == found[1]:
             return Const(op.type, found[0])
-        key = (op.opcode, op.type, op.attr, *[x.bits if type(x) is Const else x for x in op.args])
+        key: tuple[object, ...] = op.opcode, op.type, op.attr
+        for x in op.args:
+            key += (x.bits if type(x) is Const else x,)
         if (known := self.numbers.get(key)) and known[1] in self.path:
             return known[0]
         self.numbers[key] = op, self.block
@@ -196,7 +202,7 @@ class _Simplifier:
                 op.opcode = opcode = _UNSIGNED[opcode]
             elif opcode != "ashr":
                 return anything(bits)
-        if bits == 64 and (narrow := self._narrow(op, first, second)):
+        if bits == 64 and opcode in _NARROWED and (narrow := self._narrow(op, first, second)):
             return narrow
         low, high, zeros = BINARY_RULES[opcode](first, second, bits)
         if opcode in _MAY_WRAP:
@@ -216,13 +222,13 @@ class _Simplifier:
 
     def _narrow(self, op: Op, first: Range, second: Range) -> Value | None:
         """Drop the high words of a division or a product, where they are zero."""
-        if op.opcode in ("udiv", "urem") and _is_word(first) and _is_word(second):
-            words = [self._resized("trunc", value) for value in op.args]
-            return self._resized("zext", self._add(Op(op.opcode, I32, words, None, op.position)))
         if op.opcode == "mul":
             for index, bounds in enumerate((first, second)):
-                if _is_word(bounds) and type(value := op.args[index]) is Op and value.opcode != "zext":
+                if type(value := op.args[index]) is Op and value.opcode != "zext" and _is_word(bounds):
                     op.args[index] = self._resized("zext", self._resized("trunc", value))
+        elif _is_word(first) and _is_word(second):
+            words = [self._resized("trunc", value) for value in op.args]
+            return self._resized("zext", self._add(Op(op.opcode, I32, words, None, op.position)))
         return None
 
     def _cast(self, op: Op) -> Range | Value:

@@ -12,26 +12,25 @@ from .carries import hide_carries, hide_overflow_tests
 from .distances import hide_distances
 from .far_offsets import hide_far_offsets
 from .odd_offsets import hide_odd_offsets
-from .samples import Sample
+from .samples import samples_of
 from .shifted_bytes import hide_shifted_bytes
 from .small_dividends import hide_dividends
+from .survey import Survey
 from .traps import isolate_traps
 from .wide_loads import widen_by_pairs
-
-_SAMPLES = 8
 
 
 def shield(module: Module, target: Target, ranges: Ranges, level: int) -> None:
     isolate_traps(module, target)
     for function in module.functions:
-        samples = [Sample(function, ranges, number) for number in range(_SAMPLES)]
-        hide_odd_offsets(function)
+        code, samples = Survey(function), samples_of(function, ranges)
+        hide_odd_offsets(code)
         hide_far_offsets(module, function)
-        hide_dividends(function, ranges, level)
-        hide_products(function)
-        hide_shifted_bytes(function)
-        hide_words_of_ones(function, samples)
-        hide_carries(function, samples)
-        hide_overflow_tests(function)
-        hide_distances(function)
-        widen_by_pairs(function)
+        hide_dividends(code, ranges, level)
+        hide_products(code)
+        hide_shifted_bytes(code)
+        hide_words_of_ones(code, samples)
+        hide_carries(code, samples)
+        hide_overflow_tests(code)
+        hide_distances(code)
+        widen_by_pairs(code)

@@ -6,10 +6,11 @@ That happens to half of a 64-bit operand, and to an operand that it folds to a c
 from functools import reduce
 from operator import and_
 
-from ..ir import I1, Const, Function, Op, Value
+from ..ir import I1, Const, Op, Value
 from ..tracing import negated
 from ..veils import veil_arguments
 from .samples import Sample
+from .survey import Survey
 
 _WORD = 0xFFFFFFFF
 
@@ -34,7 +35,7 @@ def _may_go_either_way(test: Op, samples: list[Sample]) -> bool:
     )
 
 
-def hide_words_of_ones(function: Function, samples: list[Sample]) -> None:
+def hide_words_of_ones(code: Survey, samples: list[Sample]) -> None:
     def is_at_risk(value: Value) -> bool:
         if type(value) is not Op or not all(_has_word_of_ones(sample.of(value)) for sample in samples):
             return False
@@ -45,5 +46,5 @@ def hide_words_of_ones(function: Function, samples: list[Sample]) -> None:
             return not _may_go_either_way(test, samples)
         return value.opcode != "or"  # whose own operands are looked at
 
-    ors = (op for op in function.find("or") if Const not in map(type, op.args))
-    veil_arguments(function, ors, is_at_risk)
+    ors = (op for op in code.find("or") if Const not in map(type, op.args))
+    veil_arguments(code.function, ors, is_at_risk)

@@ -3,9 +3,12 @@
 It gets there from our carry chains, and from any comparison that tests a sum for overflow.
 """
 
-from ..ir import I1, I32, I64, Const, Function, Op, Value
+from ..ir import I1, I32, I64, Const, Op, Value
 from ..veils import hide_arguments, veil_arguments
 from .samples import Sample
+from .survey import Survey
+
+_ONE = Const(I64, 1)
 
 
 def _is_flag(value: Value) -> bool:
@@ -20,11 +23,10 @@ def _same(x: Value, y: Value) -> bool:
     return x is y or (type(x) is Const and type(y) is Const and x.bits == y.bits)
 
 
-def hide_carries(function: Function, samples: list[Sample]) -> None:
-    steps = (op.args[0] for op in function.find("field") if op.attr == 1)
-    carrying = {
-        op for op in steps if type(op) is Op and getattr(op.attr, "name", "").endswith(".with.overflow")
-    }
+def hide_carries(code: Survey, samples: list[Sample]) -> None:
+    steps = (op.args[0] for op in code.find("field") if op.attr == 1)
+    # In order, because what a sample draws depends on what it was asked before.
+    carrying = dict.fromkeys(op for op in steps if type(op) is Op and op.name.endswith(".with.overflow"))
 
     def adds_a_bit(step: Op) -> bool:
         x, y = step.args
@@ -35,11 +37,11 @@ def hide_carries(function: Function, samples: list[Sample]) -> None:
             for term in (x, y)
         )
 
-    veil_arguments(function, filter(adds_a_bit, carrying), _may_be_sum)
+    veil_arguments(code.function, filter(adds_a_bit, carrying), _may_be_sum)
 
 
-def hide_overflow_tests(function: Function) -> None:
-    incremented = {op.args[0] for op in function.find("add") if _same(op.args[1], Const(I64, 1))}
+def hide_overflow_tests(code: Survey) -> None:
+    incremented = {op.args[0] for op in code.find("add") if op.type is I64 and _same(op.args[1], _ONE)}
 
     def is_tested(test: Op, x: Value, other: Value) -> bool:
         if type(x) is not Op or x.type not in (I32, I64):
@@ -52,13 +54,13 @@ def hide_overflow_tests(function: Function) -> None:
             return False
         if other.signed == -1:
             return x in incremented and _may_be_sum(x)
-        return is_sum and not other.bits and _same(x.args[1], Const(I64, 1))
+        return is_sum and not other.bits and _same(x.args[1], _ONE)
 
     places = {
         test: [index]
-        for test in function.find("icmp")
+        for test in code.find("icmp")
         for index in (0, 1)
         if is_tested(test, test.args[index], test.args[1 - index])
     }
     # Instruction selection has a fold of its own for 64 bits.
-    hide_arguments(function, places, lambda b, x: b.veil(x) if x.type is I64 else b.blur(x))
+    hide_arguments(code.function, places, lambda b, x: b.veil(x) if x.type is I64 else b.blur(x))

@@ -1,7 +1,8 @@
 """If LLVM knows which of two unsigned 64-bit numbers is greater, it takes their distance for a signed one."""
 
-from ..ir import I64, Function, Op, Value
+from ..ir import I64, Op, Value
 from ..veils import veil_results
+from .survey import Survey
 
 
 def _orders_unsigned(value: Value) -> bool:
@@ -9,15 +10,15 @@ def _orders_unsigned(value: Value) -> bool:
         return False
     if value.opcode == "select":
         return type(test := value.args[0]) is Op and test.opcode == "icmp" and test.attr[0] == "u"
-    return value.opcode == "intrinsic" and value.attr.name in ("llvm.umin", "llvm.umax")
+    return value.name in ("llvm.umin", "llvm.umax")
 
 
 def _is_distance(op: Op) -> bool:
     if op.opcode == "sub":
         return all(map(_orders_unsigned, op.args))
-    return _orders_unsigned(op) and all(getattr(arm, "opcode", "") == "sub" for arm in op.args[1:])
+    return _orders_unsigned(op) and all(arm.opcode == "sub" for arm in op.args[1:])
 
 
-def hide_distances(function: Function) -> None:
-    last_terms = (op.args[-1] for op in function.find("sub", "select") if op.type is I64 and _is_distance(op))
-    veil_results(function, {term for term in last_terms if type(term) is Op})
+def hide_distances(code: Survey) -> None:
+    last_terms = (op.args[-1] for op in code.find("sub", "select") if op.type is I64 and _is_distance(op))
+    veil_results(code.function, {term for term in last_terms if type(term) is Op})

@@ -9,6 +9,7 @@ from ..constants import toward_zero
 from ..ir import Block, Const, Function, Op, Value
 from ..optimize.ranges import Ranges
 
+_SAMPLES = 8
 _DEEPEST = 24
 _BINARY = frozenset(("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "urem"))
 _EXTREMES = frozenset(("llvm.umin", "llvm.umax", "llvm.smin", "llvm.smax"))
@@ -44,9 +45,8 @@ _FORMULAS: dict[str, Callable[..., int]] = {
 class Sample:
     """One run. The inputs of the first are as near 0 as they can be, of the second -1, and then random."""
 
-    def __init__(self, function: Function, ranges: Ranges, number: int) -> None:
-        self._b = Builder(function, Block())  # it folds whatever we can run
-        self._ranges, self._number = ranges, number
+    def __init__(self, b: Builder, ranges: Ranges, number: int) -> None:
+        self._b, self._ranges, self._number = b, ranges, number
         self._values: dict[Value, Const | None] = {}
 
     @cached_property
@@ -75,7 +75,7 @@ class Sample:
         if len(args) < len(op.args):
             return None
         result: Value | None = None
-        name = op.attr.name if opcode == "intrinsic" else opcode
+        name = op.name
         if (
             op.type.kind == "vector"
             and op.type.scalar.kind == "int"
@@ -103,6 +103,11 @@ class Sample:
         if type(result) is Const:
             return result
         return None if all(type(value) is Const for value in op.args) else self._input(op)
+
+
+def samples_of(function: Function, ranges: Ranges) -> list[Sample]:
+    b = Builder(function, Block())  # it folds whatever we can run
+    return [Sample(b, ranges, number) for number in range(_SAMPLES)]
 
 
 def _is_pure(op: Op) -> bool:

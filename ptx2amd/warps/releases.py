@@ -17,7 +17,7 @@ def _objects(pointer: Value) -> set[object]:
             found.add(source)
         elif isinstance(source, Op) and source.type.bits == 64 and source.opcode == "load":
             place = sources_of(source.args[0], ("ptradd",))
-            found.add(next((each for each in place if getattr(each, "opcode", "") == "parameter"), None))
+            found.add(next((each for each in place if each.opcode == "parameter"), None))
         elif isinstance(source, Op) and source.opcode in ("bitcast", "extract"):
             found.add(None)
     return found or {None}

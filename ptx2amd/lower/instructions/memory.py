@@ -1,6 +1,7 @@
 """Loads and stores."""
 
 from collections.abc import Callable
+from functools import cache
 
 from ... import ir, syntax
 from ...diagnostics import error
@@ -29,6 +30,7 @@ _STREAMING = frozenset(("cs", "lu", "L1::evict_first", "L1::no_allocate", "L2::e
 _WIDEST_ATOMIC = 64  # bits
 
 
+@cache
 def address_space(word: str) -> ir.Type:
     """The pointer type for a state-space modifier, which is empty for a generic address."""
     name = word.partition("::")[0]
@@ -40,6 +42,7 @@ def locate_shared(b: Lowering, m: Modifiers, address: syntax.Address) -> Value:
     return b.to_space(b.locate(address, address_space(m.ss)), ir.SHARED)
 
 
+@cache
 def vector_length(m: Modifiers) -> int:
     return int(m.vec[1:] or 1)
 
@@ -75,6 +78,7 @@ def _is_valid(m: Modifiers) -> bool:
     return not m.l2 and (is_global or not (m.l1 or m.hint or vars(m).get("prefetch")))
 
 
+@cache
 def _access(m: Modifiers, space: ir.Type, bits: int) -> Access:
     size = bits // 8
     if space is ir.CONSTANT or (m.opcode == "ld" and m.nc):

@@ -124,7 +124,7 @@ def _before_truncation(b: Builder, x: Value) -> Value:
     if not (isinstance(x, Op) and x.opcode == "fadd" and x.mode and ZERO in x.mode[:2]):
         return x
     y, half = x.args
-    if not (isinstance(half, Op) and half.opcode == "intrinsic" and half.attr.name == "llvm.copysign"):
+    if not (isinstance(half, Op) and half.name == "llvm.copysign"):
         return x
     size, sign = half.args
     if sign is not y or not isinstance(size, Const) or size.bits != float_const(x.type, 0.5).bits:

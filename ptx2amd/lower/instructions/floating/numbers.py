@@ -57,7 +57,7 @@ def may_be_denormal(x: Value) -> bool:
         return not (is_constant_beyond(x, 1) or (isinstance(x, Const) and x.bits == 0))
     if x.opcode in ("fpext", "sitofp", "uitofp"):
         return False
-    if x.type is F32 and x.opcode == "intrinsic" and x.attr.name in _ALWAYS_FLUSH:
+    if x.type is F32 and x.name in _ALWAYS_FLUSH:
         return False
     if x.mode is None or x.has_effect:
         return True
@@ -75,8 +75,7 @@ def flush_by_mode(b: Builder, x: Value) -> Value:
 
 def unflushed(x: Value, flush: bool) -> Value:
     """An operation that flushes its inputs can skip the step that did so for abs.ftz or neg.ftz."""
-    is_step = flush and isinstance(x, Op) and x.opcode == "intrinsic" and x.attr.name == "llvm.canonicalize"
-    return x.args[0] if is_step and isinstance(x, Op) else x
+    return x.args[0] if flush and isinstance(x, Op) and x.name == "llvm.canonicalize" else x
 
 
 def number(type: Type, value: float) -> Const:
