@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple, NoReturn
 from .messages import receive, send
 
 _PR_SET_PDEATHSIG = 1
+_KEPT_FREE = 16 << 20  # bytes
 _GARBAGE = 400_000  # objects, or about 40 MB: most workers end sooner, and never pay for collecting
 
 
@@ -50,6 +51,7 @@ class _Worker:
             for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(stop, signal.SIG_IGN)  # the parent decides, and may be ignoring it
             gc.disable()  # a task's objects nearly all live until it ends
+            bytes(_KEPT_FREE)  # freeing this teaches glibc not to give memory back after each function
             while os.getppid() == parent:
                 send(results, run(receive(tasks)))
                 if gc.get_count()[0] > _GARBAGE:

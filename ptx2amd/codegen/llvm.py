@@ -17,6 +17,11 @@ _OPTIONS = (
     # PTX's producer has run the like of these. They cost a fifth more time, and gain about 1%.
     "-amdgpu-scalar-ir-passes=0",
     "-disable-lsr",
+    # These find nothing to do in our IR, but only after analyses of their own.
+    "-amdgpu-enable-uniform-intrinsic-combine=0",
+    "-disable-constant-hoisting",
+    "-disable-mergeicmps",
+    "-disable-partial-libcall-inlining",
     # It would drop the mask of a 24-bit factor, and then multiply all 32 bits in v_mad_u64_u32.
     "-amdgpu-codegenprepare-mul24=0",
     "-disable-peephole",  # it would cut a 64-bit constant to 32 bits, in a copy between scalar registers
