@@ -180,7 +180,8 @@ class Op(Value):
     @property
     def name(self) -> str:
         """The name of its intrinsic, or else its opcode."""
-        return str(self.attr.name) if self.opcode == "intrinsic" else self.opcode
+        name: str = self.attr.name if self.opcode == "intrinsic" else self.opcode
+        return name
 
     @property
     def has_effect(self) -> bool:

@@ -14,6 +14,7 @@ from .lower import lower
 from .lower.program import Program, Symbol
 from .modeopt import count_writes, place_modes
 from .optimize import optimize
+from .optimize.flatten import flatten_branches
 from .optimize.ranges import Ranges
 from .options import Options
 from .origins import Origins
@@ -69,6 +70,11 @@ def _use_matrix_units(job: Job) -> None:
         from .matrix import lower_matrices
 
         lower_matrices(job.module)
+
+
+def _flatten(job: Job) -> None:
+    for function in job.module.functions if job.options.opt_level else ():
+        flatten_branches(function)
 
 
 def _place_modes(job: Job) -> None:
@@ -141,6 +147,8 @@ STAGES = (
     Stage("matrix", _use_matrix_units, {}),
     # After inlining, which would undo its reserve of stack.
     Stage("resources", lambda job: budget_memory(job.module, job.target), {}),
+    # After all that reads the shape of a loop or a branch.
+    Stage("flatten", _flatten, {}),
     # After all that builds or inlines code.
     Stage("shields", lambda job: shield(job.module, job.target, job.ranges, job.options.opt_level), {}),
     # Last of our passes: it must see every operation and every branch that LLVM will.

@@ -1,5 +1,6 @@
 """What each pass gains, and cases that it must leave right."""
 
+import itertools
 import random
 
 import numpy as np
@@ -204,3 +205,45 @@ def test_a_multiple_of_a_smaller_divisor_leaves_no_remainder(target):
         mad.wide.u32 out, t, 4, out; st.global.u32 [out], %r3;"""
     x = THREADS + 100
     check(Case(kernel(body), Launch([Out((x - x // np.maximum(THREADS, 5) * 5) >> 3, "u4")])), target)
+
+
+def test_short_arms_lose_their_branches(arch):
+    body = """ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [out]; add.u32 %r1, %r1, t;
+        setp.lt.u32 %p1, %r1, %r2; @%p1 bra DONE; add.u32 %r2, %r2, %r1; xor.b32 %r3, %r3, %r2;
+        setp.lt.u32 %p2, %r3, %r4; @%p2 bra DONE; sub.u32 %r4, %r4, %r3; mov.u32 %r1, 7; OTHER
+        DONE: st.global.v4.u32 [out], {%r1, %r2, %r3, %r4};"""
+    assert not count(kernel(body.replace("OTHER", "")), "exec", arch)
+    assert count(kernel(body.replace("OTHER", "div.u32 %r2, %r2, %r4;")), "exec", arch)
+
+
+def test_nests_of_short_arms(target, target_number):
+    """An arm's shift is in range only where its branch says so, and `simplify` knows that."""
+    rng, labels = random.Random(target_number), itertools.count()
+    steps = {
+        "add.u32": lambda x, y: x + y, "xor.b32": lambda x, y: x ^ y, "min.u32": min,
+        "shr.u32": lambda x, y: x >> y, "shl.b32": lambda x, y: x << min(y, 32),
+    }  # fmt: skip
+
+    def statement(depth):
+        d, x, y = (rng.choice("abc") for _ in range(3))
+        if not depth or rng.random() < 0.2:
+            opcode = rng.choice(list(steps))
+            return f"{opcode} {d}, {x}, {y};", lambda v: v.update({d: steps[opcode](v[x], v[y]) % 2**32})
+        n, bound = next(labels), rng.choice([32, 32, 1 << 31])
+        taken, other = ([statement(depth - 1) for _ in range(rng.randint(least, 2))] for least in (1, 0))
+        text = f"""setp.ge.u32 p, {y}, {bound}; @p bra ELSE{n}; {" ".join(text for text, _ in taken)}
+            bra END{n}; ELSE{n}: {" ".join(text for text, _ in other)} END{n}:"""
+        return text, lambda v: [run(v) for _, run in (taken if v[y] < bound else other)]
+
+    def form():
+        text, run = statement(rng.randint(1, 3))
+
+        def expected(a, b, c):
+            run(values := {"a": a, "b": b, "c": c})
+            return values["a"], values["b"], values["c"]
+
+        columns = [[rng.getrandbits(rng.choice([3, 5, 6, 32])) for _ in range(128)] for _ in range(3)]
+        text = f".reg .pred p; {text} mov.b32 d, a; mov.b32 e, b; mov.b32 f, c;"
+        return Form(text, "d:u32 e:u32 f:u32 = u32 u32 u32", columns, expected)
+
+    check(forms_case([form() for _ in range(40)], 0), target)
