@@ -39,9 +39,6 @@ def _machine(arch: str, level: int) -> Any:
     if TARGETS[arch].generation == 9:
         # There it folds a 16-bit shift into a 32-bit user as a sign extension, where zeros are due.
         binding.set_option("ptx2amd", "-amdgpu-sdwa-peephole=0")
-    if TARGETS[arch].generation >= 11:
-        # There it folds a move between lanes into 64-bit instructions, which have no such form.
-        binding.set_option("ptx2amd", "-amdgpu-dpp-combine=0")
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     return binding.Target.from_triple(TRIPLE).create_target_machine(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..builder import Builder
 from ..ir import I1, I32, Const, Intrinsic, Unused, Value
 
-_SWIZZLE, _DPP, _DPP8, _PERMUTE_ROW, _PERMUTE_OTHER_ROW = (
+_SWIZZLE, DPP, _DPP8, _PERMUTE_ROW, _PERMUTE_OTHER_ROW = (
     Intrinsic(f"llvm.amdgcn.{name}", convergent=True, lanes="differ")
     for name in ("ds.swizzle", "update.dpp", "mov.dpp8", "permlane16", "permlanex16")
 )
@@ -20,7 +20,7 @@ class Move(NamedTuple):
     def apply(self, b: Builder, word: Value) -> Value:
         controls = [Const(I1 if isinstance(n, bool) else I32, n) for n in self.controls]
         # These take the value of a lane that is not written first. With bound control, none is unwritten.
-        unwritten = [Unused(I32)] * (self.intrinsic in (_DPP, _PERMUTE_ROW, _PERMUTE_OTHER_ROW))
+        unwritten = [Unused(I32)] * (self.intrinsic in (DPP, _PERMUTE_ROW, _PERMUTE_OTHER_ROW))
         return b.intrinsic(self.intrinsic, I32, *unwritten, word, *controls)
 
 
@@ -48,7 +48,7 @@ def _candidates(wanted: dict[int, int], generation: int) -> Iterator[tuple[Move,
         return fields, lambda n: n - n % group + table[n % group]
 
     def dpp(control: int) -> Move:
-        return Move(_DPP, (control, 15, 15, True))
+        return Move(DPP, (control, 15, 15, True))
 
     fields, pattern = selectors(4)
     yield dpp(fields), pattern

@@ -11,6 +11,7 @@ from .byte_products import hide_products
 from .carries import hide_carries, hide_overflow_tests
 from .distances import hide_distances
 from .far_offsets import hide_far_offsets
+from .lane_moves import hide_lane_moves
 from .odd_offsets import hide_odd_offsets
 from .samples import samples_of
 from .shifted_bytes import hide_shifted_bytes
@@ -33,4 +34,5 @@ def shield(module: Module, target: Target, ranges: Ranges, level: int) -> None:
         hide_carries(code, samples)
         hide_overflow_tests(code)
         hide_distances(code)
+        hide_lane_moves(code)
         widen_by_pairs(code)

@@ -43,7 +43,7 @@ def permuted(low, high, selector):
 class Chain:
     """Each step writes an instruction, and works out what it gives in every row."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, in_warps=True):
         self.random = rng = random.Random(seed)
         self.lines, self.registers = [], []
         for name, bits in INPUTS.items():
@@ -52,6 +52,7 @@ class Chain:
             )
         self.convert(self.registers[0], 16, "u")
         general = [self.logic, self.arithmetic, self.shift, self.extend, self.divide, self.choose, self.bits]
+        lanes = [self.shuffle, self.shuffle, self.words, self.arithmetic, self.logic, self.shift, self.extend]
         steps = rng.choice(
             [
                 general,
@@ -59,6 +60,7 @@ class Chain:
                 [self.dot, self.extend, self.logic],
                 [self.carries, self.overflow, self.words],
                 [self.packed, self.words],
+                lanes if in_warps else general,
                 [self.words, self.distance, self.arithmetic, self.logic, self.extend, self.choose],
             ]
         )
@@ -293,6 +295,11 @@ class Chain:
 
         self.emit(f"{name}.{sign}16x2", 32, by_halves, self.register(32), y)
 
+    def shuffle(self, bits, sign):
+        x, flip = self.register(32), self.random.choice([1, 2, 7, 8, 15, 16, 21])
+        rows = (x.rows[lane ^ flip] for lane in range(ROWS))
+        self.write(32, f"shfl.sync.bfly.b32 #, {x.name}, {flip}, 31, -1;", rows)
+
     def form(self):
         made = [each for each in self.registers[len(INPUTS) :] if each.bits]
         outputs = {
@@ -311,7 +318,9 @@ class Chain:
 
 
 def chains_case(first, immediates=0):
-    return forms_case([Chain(seed).form() for seed in range(first, first + CHAINS_IN_A_CASE)], immediates)
+    # A row with constant operands runs in one thread.
+    chains = (Chain(seed, in_warps=not immediates) for seed in range(first, first + CHAINS_IN_A_CASE))
+    return forms_case([chain.form() for chain in chains], immediates)
 
 
 def soak(case_from):

@@ -1,5 +1,7 @@
 """Instructions that LLVM gets wrong when it folds them together, unless `shields` or an option stops it."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -142,6 +144,17 @@ def test_a_shuffle_into_a_64_bit_instruction(target):
     check(
         forms_case([Form(shuffle + use, "u64 = u32 u32", [a, b], [d]) for use, d in uses.items()], 0), target
     )
+
+
+def test_a_shuffle_into_an_instruction_and_a_pair(target):
+    a, b = THREADS, 77 * THREADS + 5
+    uses = {"cvt.rn.f32.u32 e, x;": np.float32(a ^ 1).view("u4"), "sub.u32 e, x, b;": (a ^ 1) - b}
+    pairs = {"mov.b64 d, {x, b};": (a ^ 1) + (b.astype("u8") << 32), "cvt.u64.u32 d, x;": a ^ 1}
+    shuffle, forms = f"{SCRATCH} shfl.sync.bfly.b32 x, a, 1, 31, -1;", []
+    for (use, e), (pair, d) in itertools.product(uses.items(), pairs.items()):
+        for outputs, expected in (("d:u64 e:u32", [d, e]), ("e:u32 d:u64", [e, d])):
+            forms.append(Form(shuffle + use + pair, f"{outputs} = u32 u32", [a, b], expected))
+    check(forms_case(forms, 0), target)
 
 
 def test_a_far_offset_from_a_variable(target):
