@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
 
 from .cfg import reaching
 from .ir import Block, Const, Op, Value
@@ -34,7 +35,7 @@ def sources_of(value: Value, through: Collection[str]) -> set[Value]:
 
 
 def users_of(
-    ops: Iterable[Op], inputs: Callable[[Op], Iterable[Value]] = lambda op: op.args
+    ops: Iterable[Op], inputs: Callable[[Op], Iterable[Value]] = attrgetter("args")
 ) -> dict[Value, list[Op]]:
     """Any value can be looked up."""
     users: dict[Value, list[Op]] = defaultdict(list)

@@ -55,8 +55,8 @@ def misread_bounds(op: Op, kinds: Kinds) -> list[int]:
 
 
 def misread_halves(op: Op, kinds: Kinds) -> list[int]:
-    """The upper halves of words that may be -0, which would be packed as +0."""
-    uppers = range(1, len(op.args), 2) if op.opcode == "vector" and op.type.scalar.bits == 16 else ()
+    """The upper halves of a vector's words that may be -0, which would be packed as +0."""
+    uppers = range(1, len(op.args), 2) if op.type.scalar.bits == 16 else ()
     return [index for index in uppers if kinds.of(op.args[index]) & MINUS_ZERO]
 
 

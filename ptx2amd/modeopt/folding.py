@@ -71,30 +71,41 @@ def _skips_flush(op: Op, operands: list[int]) -> list[int]:
 
 def _exposed(op: Op, need: int, kinds: Kinds) -> list[int]:
     """The indices of the operands to hide, for an operation that flushes or has a directed rounding."""
-    operands = [kinds.of(value) for value in op.args]
+    operands = list(map(kinds.of, op.args))
     risks = (DENORMAL if need & FLUSHES else 0) | (
         ANY_ZERO | DISGUISED | NEGATED if need & _ASYMMETRIC else 0
     )
     if need & _ASYMMETRIC and op.opcode == "fmul":
         risks |= ONE  # `x * -1` would become `-0 - x`, whose zero has another sign
-    found = {i for i, kind in enumerate(operands) if kind & risks and not is_integer(op.args[i].type)}
-    if need & FLUSHES:
-        found.update(_skips_flush(op, [kind | RAW if kind & DENORMAL else kind for kind in operands]))
     foldable = FOLDABLE if need & _DIRECTED else CONSTANT
-    return sorted(found) or ([0] if operands and all(kind & foldable for kind in operands) else [])
+    found, all_foldable = [], True
+    for index, kind in enumerate(operands):
+        if not kind & foldable:
+            all_foldable = False
+        if kind & risks and not is_integer(op.args[index].type):
+            found.append(index)
+        if kind & DENORMAL:
+            operands[index] |= RAW
+    if need & FLUSHES:
+        found += _skips_flush(op, operands)
+    return found or ([0] if operands and all_foldable else [])
 
 
 def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
     """What must go before `op`, which may itself become the veil of its result."""
-    need = state_of(op.mode) if not op.has_effect else 0
+    need = state_of(op.mode) if op.mode and not op.has_effect else 0
     hidden = _exposed(op, need, kinds) if need & (FLUSHES | _DIRECTED) else []
-    if not hidden and op.opcode in ("fptrunc", "intrinsic") and is_misread(op, kinds):
+    if not hidden and op.opcode in {"fptrunc", "intrinsic"} and is_misread(op, kinds):
         hidden = [0]
     elif not hidden and op.opcode == "fcmp" and always_flushes and kinds.of(op.args[0]) & RAW:
         # It would make `|x| < least normal` into `x == 0`, and then test the bits.
         hidden = [1] if kinds.of(op.args[1]) & LEAST_NORMAL else []
+    if op.opcode == "intrinsic":
+        hidden += misread_bounds(op, kinds)
+    elif op.opcode == "vector":
+        hidden += misread_halves(op, kinds)
     added = []
-    for index in sorted({*hidden, *misread_bounds(op, kinds), *misread_halves(op, kinds)}):
+    for index in sorted(set(hidden)) if hidden else ():
         # Numbering them keeps LLVM from merging two veils of one value.
         op.args[index] = veil = Op("veil", op.args[index].type, [op.args[index]], index or None, op.position)
         kinds.note(veil)
@@ -102,7 +113,7 @@ def _guarded(op: Op, kinds: Kinds, always_flushes: bool) -> list[Op]:
     if (
         (need & _DIRECTED and op.type.kind != "record")  # its users must not negate or narrow it
         or (need & FLUSHES and op.opcode == "fpext")
-        or (op.opcode in ("fadd", "fsub", "intrinsic") and may_negate_zero(op, kinds))
+        or (op.opcode in {"fadd", "fsub", "intrinsic"} and may_negate_zero(op, kinds))
     ):
         added.append(inner := veil_in_place(op))
         kinds.note(inner)

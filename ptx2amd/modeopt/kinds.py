@@ -40,7 +40,7 @@ _EQUALITIES = frozenset(("eq", "ne", "oeq", "one", "ueq", "une"))
 
 
 def tests_equality(op: Op) -> bool:
-    return op.opcode in ("icmp", "fcmp") and op.attr in _EQUALITIES
+    return op.opcode in {"icmp", "fcmp"} and op.attr in _EQUALITIES
 
 
 def is_fma(op: Op) -> bool:
@@ -51,7 +51,7 @@ def inputs_with_kinds(value: Value) -> Sequence[Value]:
     """What `Kinds` must have been told of, to know about `value`."""
     if type(value) is not Op or value.opcode == "load":
         return ()
-    return value.args[1:] if value.opcode in ("select", "store") else value.args
+    return value.args[1:] if value.opcode in {"select", "store"} else value.args
 
 
 def is_integer(type: Type) -> bool:
@@ -122,9 +122,9 @@ class Kinds:
         elif opcode == "store":
             space = op.args[0].type
             self._stored[space] = self._stored.get(space, 0) | self.of(op.args[1])
-        elif op.type.kind in ("void", "pointer"):
+        elif op.type.kind in {"void", "pointer"}:
             return
-        elif opcode in ("pin", "veil"):
+        elif opcode in {"pin", "veil"}:
             kinds = RAW if self.of(op.args[0]) & (RAW | DENORMAL) else 0
         elif opcode == "bitcast":
             kinds = self.of(source := op.args[0])
@@ -137,7 +137,7 @@ class Kinds:
             kinds = RAW
         elif is_integer(op.type):
             kinds = self._integer(op)
-        elif opcode in ("vector", "extract"):
+        elif opcode in {"vector", "extract"}:
             for value in op.args:
                 kinds |= self.of(value)
         else:
@@ -150,7 +150,7 @@ class Kinds:
             if not all(kinds & FOLDABLE for kinds in variables):
                 return RAW | _MASKED
         elif len(variables) == 1 and not variables[0] & (FOLDABLE | _MASKED):
-            return RAW if op.opcode in ("extract", "trunc") else RAW | NEGATED | _MASKED
+            return RAW if op.opcode in {"extract", "trunc"} else RAW | NEGATED | _MASKED
         known = bool(op.args) and all(kinds & CONSTANT for kinds in variables)
         return RAW | NEGATED | (_ANY_CONSTANT if known else DISGUISED)
 

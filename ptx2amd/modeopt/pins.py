@@ -11,7 +11,7 @@ from ..cfg import dominators
 from ..editing import pin_condition
 from ..ir import CONSTANT, GENERIC, LOCAL, VOID, Block, Function, Op, Value
 from ..loops import Loops
-from ..tracing import homes, users_of
+from ..tracing import users_of
 from .divergence import Divergence
 from .states import state_of
 
@@ -30,9 +30,16 @@ class Pins:
     def __init__(
         self, function: Function, paths: Divergence, varying: int, changes: Callable[[Op], bool]
     ) -> None:
-        self._function, self._paths, self._varying, self._changes = function, paths, varying, changes
+        self._function, self._paths = function, paths
         self._tree = dominators(function.blocks[0])
-        self._changing = {block for block in self._tree.order if any(map(changes, block.ops))}
+        self._changes = set(filter(changes, function.find("set_mode", "call")))
+        self._changing = {block for block in self._tree.order if not self._changes.isdisjoint(block.ops)}
+        self._sensitive = {
+            op
+            for block in self._tree.order
+            for op in block.ops
+            if op.mode and state_of(op.mode) & varying and not op.has_effect
+        }
         self._epoch: dict[Value, object] = {}  # each is named by the block or the operation that begins it
         self._first_phis: set[Op] = set()  # of the blocks that begin an epoch
 
@@ -42,9 +49,6 @@ class Pins:
             self._pin_results()
             self._pin_inputs()
             self._keep_shape(loops)
-
-    def _is_sensitive(self, op: Op) -> bool:
-        return bool(op.mode and state_of(op.mode) & self._varying and not op.has_effect)
 
     def _find_epochs(self) -> None:
         live = self._paths.successors
@@ -60,14 +64,14 @@ class Pins:
             parent = self._tree.parent.get(block)
             epoch = block if block in starts or not parent else last[parent]
             for op in block.phis + block.ops:
-                epoch = op if self._changes(op) else epoch
+                epoch = op if op in self._changes else epoch
                 self._epoch[op] = epoch
             last[block] = epoch
 
     def _pin_results(self) -> None:
         """Pin what comes from a sensitive operation before it leaves its epoch, or goes to memory."""
-        users = users_of(homes(self._tree.order))
-        pending = [op for block in self._tree.order for op in block.ops if self._is_sensitive(op)]
+        users = users_of(op for block in self._tree.order for op in block.phis + block.ops)
+        pending = list(self._sensitive)
         tainted, leaving = set[Value](pending), set[Value]()
         for op in pending:  # the list grows as it is walked
             for user in users[op]:
@@ -78,15 +82,17 @@ class Pins:
                     pending.append(user)
 
         elsewhere: dict[Value, Op] = {}
+        is_unpinned = elsewhere.keys().isdisjoint
         for block in self._tree.order:
             ops, block.ops = block.ops, []
             unpinned: dict[Value, None] = dict.fromkeys(phi for phi in block.phis if phi in leaving)
             for op in ops:
-                if self._changes(op) or op is ops[-1]:
+                if op in self._changes or op is ops[-1]:
                     for result in unpinned:
                         elsewhere[result] = self._append(block, result, op.position)
                     unpinned.clear()
-                op.args = [elsewhere.get(value, value) for value in op.args]
+                if not is_unpinned(op.args):
+                    op.args = [elsewhere.get(value, value) for value in op.args]
                 if op.opcode == "store" and op.args[1] in tainted:  # a later load may be given this value
                     value = op.args[1]
                     op.args[1] = pin = self._append(block, value, op.position)
@@ -116,9 +122,9 @@ class Pins:
             originals: dict[Value, Value] = {}
             for op in ops:
                 epoch = self._epoch[op]
-                if pinned and (op.mode or op.opcode == "pin"):
+                if (op.mode or op.opcode == "pin") and not pinned.keys().isdisjoint(op.args):
                     op.args = [pinned.get(value, value) for value in op.args]  # so that no copy is kept
-                if self._is_sensitive(op) and op.args and epoch is not self._tree.order[0]:
+                if op in self._sensitive and op.args and epoch is not self._tree.order[0]:
                     loose = [value for value in op.args if anchored.get(value) is not epoch]
                     for value in _inputs_to_pin(op, loose, age):
                         block.ops.append(pin := _pin(value, op.position))
@@ -131,7 +137,7 @@ class Pins:
                     stored.add(epoch)
                 elif op.opcode in _COPIES:
                     anchored[op] = anchored.get(op.args[0])
-                elif op.opcode in ("pin", "call") or (
+                elif op.opcode in {"pin", "call"} or (
                     op.opcode == "load" and _stays(op) and epoch not in stored
                 ):
                     anchored[op] = epoch

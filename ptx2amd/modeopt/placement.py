@@ -72,7 +72,8 @@ class Placement:
             block: [
                 op
                 for op in block.ops
-                if (op.mode and state_of(op.mode) & self.varying) or self.changes_mode(op)
+                if (op.mode and state_of(op.mode) & self.varying)
+                or (op.opcode == "call" and self.changes_mode(op))
             ]
             for block in function.blocks
         }
@@ -182,6 +183,8 @@ class Placement:
         emulated = set(self.emulated)
         for function in self.functions:
             for block in function.blocks:
+                if writes.keys().isdisjoint(block.ops) and emulated.isdisjoint(block.ops):
+                    continue
                 ops, block.ops = block.ops, []
                 for op in ops:
                     if op in writes:

@@ -45,6 +45,7 @@ def plan(functions: list[Function], needs: Needs, target: Target, greedy: bool, 
         relevant = placement.relevant[function] | {
             block
             for block in function.blocks
+            if block not in placement.relevant[function]
             for op in block.ops
             if placement.changes_mode(op) or (op.mode and state_of(op.mode) & varying)
         }

@@ -11,8 +11,8 @@ _MOST_WAITING = 96  # operations held back at once: their inputs stay in registe
 
 def _switches(ops: list[Op], varying: int) -> int:
     count = state = 0
-    for op in ops:
-        need = state_of(op.mode) & varying
+    for mode in [op.mode for op in ops if op.mode]:
+        need = state_of(mode) & varying
         if need & ~state:
             clash = disputed_fields(state | need)
             count, state = count + bool(clash), state & ~clash | need

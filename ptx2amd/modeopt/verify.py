@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ..ir import Block, Function, Mode, Op
+from ..ir import TERMINATORS, Block, Function, Mode, Op
 from .states import meets, mode_of, overlay, state_of
 
 if TYPE_CHECKING:
     from .divergence import Divergence
+
+_BOUNDARIES = TERMINATORS | {"set_mode", "call"}
 
 
 class PlacementError(Exception):
@@ -68,6 +70,8 @@ def verify(function: Function, paths: Divergence, exit_modes: Mapping[Function, 
     for block in paths.predecessors:
         state = states.get(block, steady)
         for op in block.ops:
+            if not op.mode and op.opcode not in _BOUNDARIES:
+                continue
             need = state_of(op.mode) | steady
             if op.opcode == "call" and op.attr:
                 need |= state_of(op.attr.entry_mode) if op.attr in exit_modes else 0
