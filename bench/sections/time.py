@@ -17,7 +17,9 @@ def report(settings):
         path, output = module.path, settings.folder / "other.out"
         commands = [settings.compile_command(path), [cuda_tool("ptxas"), "-arch=sm_80", path, "-o", output]]
         commands += [[word.format(input=path, output=output) for word in command] for command in others]
-        ours, ptxas, *rest = costs = [measure(command, settings.repeat) for command in commands]
+        # In turns, so that a slow spell of the machine falls on all alike.
+        rounds = [[measure(command) for command in commands] for _ in range(settings.repeat)]
+        ours, ptxas, *rest = costs = [min(runs) for runs in zip(*rounds, strict=True)]
         ratios.append((module, ours.seconds / ptxas.seconds))
         for results, cost in zip(other_ratios, rest, strict=True):
             results.append((module, ours.seconds / cost.seconds))
