@@ -19,7 +19,8 @@ Operands. The lowering gets each source, already read and checked, and returns t
     #a           an `int`, which must be written as a constant
     ?a           the syntax as written, for `b.read` or, if it is the destination, `b.write`
     a{, c}       optional; None if left out
-    d  p  d{|p}  a first operand named d or p is the destination; for a pair, return a tuple
+    d  p  d{|p}  a first operand named d or p is the destination; for a pair, return a tuple, or yield
+                 the two, so that the second is built only if it is wanted
 """
 
 import itertools

@@ -1,5 +1,7 @@
 """Integer comparison, and selection."""
 
+from collections.abc import Iterator
+
 from ...builder import float_const
 from ...ir import F32, I32, Const, Value
 from ..forms import Modifiers, instruction
@@ -32,9 +34,10 @@ def compare(b: Lowering, test: str, signed: bool, x: Value, y: Value) -> Value:
 @instruction("setp.cmp.boolop.type p{|q}, a, b, {!}c", valid=fits_type, boolop=BOOLEAN, **INTEGER_TESTS)
 def set_predicate(
     b: Lowering, m: Modifiers, x: Value, y: Value, other: Value | None = None
-) -> tuple[Value, Value]:
+) -> Iterator[Value]:
     result = compare(b, m.cmp, m.type.signed, x, y)
-    return combine(b, m, result, other), combine(b, m, b.not_(result), other)
+    yield combine(b, m, result, other)
+    yield combine(b, m, b.not_(result), other)
 
 
 @instruction("set.cmp.dtype.type d:dtype, a, b", valid=fits_type, dtype=_RESULTS, **INTEGER_TESTS)

@@ -1,6 +1,6 @@
 """setp, set, slct and testp, where a float is compared or is the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ....builder import FLOAT_CLASSES
 from ....ir import F32, I16, Const, Value
@@ -58,11 +58,11 @@ def _with_and_without_predicate(
 @_with_and_without_predicate("setp.cmp{.ftz}.type", "p|q, a, b", type=".f16x2 .bf16x2")
 def set_predicates(
     b: Lowering, m: Modifiers, x: Value, y: Value, other: Value | None = None
-) -> tuple[Value, ...]:
+) -> Iterator[Value]:
     results = _compare_elements(b, m, x, y)
+    yield from _combine(b, m, results, other)
     if len(results) == 1:
-        results.append(b.not_(results[0]))
-    return tuple(_combine(b, m, results, other))
+        yield integers.combine(b, m, b.not_(results[0]), other)
 
 
 @_with_and_without_predicate("setp.cmp{.ftz}.type", "p, a, b", type=".f16 .bf16")
