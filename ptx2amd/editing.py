@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from .builder import Builder
-from .ir import Block, Function, Module, Op, Type, Value
+from .ir import VOID, Block, Function, Module, Op, Type, Value
 from .targets import Target
 
 
@@ -54,6 +54,11 @@ def pin_condition(block: Block) -> None:
     if not (isinstance(condition := branch.args[0], Op) and condition.opcode == "pin"):
         branch.args = [pin := Op("pin", condition.type, [condition], None, branch.position)]
         block.ops.insert(-1, pin)
+
+
+def mark(block: Block) -> None:
+    """Stop LLVM from removing `block`."""
+    block.ops.insert(0, Op("pin", VOID, [], None, block.ops[0].position))
 
 
 def take_slots(block: Block) -> list[Op]:

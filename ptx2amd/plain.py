@@ -33,7 +33,7 @@ _VARIABLE = (
     rf"{_GAP}\.(reg|param)\s++(?:\.align (1|2|4|8|16) )?\.([bsuf]\d++|pred)\s++({_DECLARED})"
     r"(?:<([1-9]\d{0,8})>|\[([1-9]\d{0,8})\])?"
 )
-_DECLARATION = re.compile(rf"{_VARIABLE}(?:, ?({_DECLARED}))?;", re.ASCII)
+_DECLARATION = re.compile(rf"{_VARIABLE}(?:, ?(?P<second>{_DECLARED}))?;", re.ASCII)
 _PARAMETER = re.compile(rf",?{_VARIABLE}(?=\s*+\)|,\s*+\.)", re.ASCII)
 _split_outside_braces = re.compile(r",(?![^{}]*+\})").split
 
@@ -41,7 +41,7 @@ _split_outside_braces = re.compile(r",(?![^{}]*+\})").split
 @lru_cache(REMEMBERED)
 def plain_operand(spaced: str) -> Operand:
     if not (found := _OPERAND.fullmatch(spaced)):
-        raise InputError
+        raise InputError  # with no message: it may be right, and is for the grammar to read
     text = found[1]
     if text[0] == "[":
         base, _, offset = text[1:-1].partition("+")
@@ -96,9 +96,16 @@ def plain_statements(lexer: Any, index: int) -> list[Statement]:
             )
         elif found := _DECLARATION.match(text, index):
             run.append(first := _variable(found, start))
-            if found[7]:  # CUDA's headers have many a `.reg .f16 low,high;`
+            if found["second"]:  # CUDA's headers have many a `.reg .f16 low,high;`
                 run.append(
-                    Variable(found[7], start + found.start(7), first.space, first.type, 1, first.align)
+                    Variable(
+                        found["second"],
+                        start + found.start("second"),
+                        first.space,
+                        first.type,
+                        1,
+                        first.align,
+                    )
                 )
         elif run and (found := _LABEL_OR_RETURN.match(text, index)):  # at first, either could be an operand
             at = start + found.start(1 if found[1] else 2)

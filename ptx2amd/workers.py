@@ -15,7 +15,7 @@ from .messages import receive, send
 
 _PR_SET_PDEATHSIG = 1
 _KEPT_FREE = 16 << 20  # bytes
-_GARBAGE = 400_000  # objects, or about 40 MB: most workers end sooner, and never pay for collecting
+_GARBAGE = 400_000  # objects, or about 50 MB: most workers end sooner, and never pay for collecting
 
 
 class Crash(NamedTuple):

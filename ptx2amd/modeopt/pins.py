@@ -8,8 +8,8 @@ one. Whatever reaches or leaves an operation through others is pinned once, at t
 from collections.abc import Callable
 
 from ..cfg import dominators
-from ..editing import pin_condition
-from ..ir import CONSTANT, GENERIC, LOCAL, VOID, Block, Function, Op, Value
+from ..editing import mark, pin_condition
+from ..ir import CONSTANT, GENERIC, LOCAL, Block, Function, Op, Value
 from ..loops import Loops
 from ..tracing import users_of
 from .divergence import Divergence
@@ -155,7 +155,7 @@ class Pins:
                         # If LLVM proved that all lanes leave here, it could run the join before this block.
                         pin_condition(block)
         for block in marked if self._paths.regions else ():
-            block.ops.insert(0, Op("pin", VOID, [], None, block.ops[0].position))
+            mark(block)
 
 
 def _inputs_to_pin(op: Op, loose: list[Value], age: dict[Value, int]) -> list[Value]:

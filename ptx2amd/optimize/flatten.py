@@ -27,7 +27,10 @@ def flatten_branches(function: Function) -> None:
     for head in reversed(flow_order(function.blocks[0])):
         if len(head.successors) == 2 and (join := _near_join(head, sources)) and _is_worthwhile(head, join):
             _flatten(head, join, sources)
-            if len(sources[join]) == 1 and len(join.ops) <= _LONGEST:
+            is_small = len(join.ops) <= _LONGEST and all(
+                len(sources[each]) <= _MOST_SOURCES for each in join.successors
+            )
+            if len(sources[join]) == 1 and is_small:
                 replaced.update((phi, phi.args[0]) for phi in join.phis)
                 _absorb(head, join, sources)
     function.blocks = [block for block in function.blocks if block in sources]

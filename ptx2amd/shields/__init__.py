@@ -11,7 +11,9 @@ from .byte_products import hide_products
 from .carries import hide_carries, hide_overflow_tests
 from .distances import hide_distances
 from .far_offsets import hide_far_offsets
+from .joins import hide_free_values
 from .lane_moves import hide_lane_moves
+from .latches import keep_one_latch
 from .odd_offsets import hide_odd_offsets
 from .samples import samples_of
 from .shifted_bytes import hide_shifted_bytes
@@ -36,3 +38,5 @@ def shield(module: Module, target: Target, ranges: Ranges, level: int) -> None:
         hide_distances(code)
         hide_lane_moves(code)
         widen_by_pairs(code)
+        keep_one_latch(function)
+        hide_free_values(function)

@@ -1,6 +1,7 @@
 """If LLVM knows which of two unsigned 64-bit numbers is greater, it takes their distance for a signed one."""
 
 from ..ir import I64, Op, Value
+from ..tracing import negated
 from ..veils import veil_results
 from .survey import Survey
 
@@ -9,7 +10,10 @@ def _orders_unsigned(value: Value) -> bool:
     if type(value) is not Op:
         return False
     if value.opcode == "select":
-        return type(test := value.args[0]) is Op and test.opcode == "icmp" and test.attr[0] == "u"
+        test = value.args[0]
+        while opposite := negated(test):
+            test = opposite
+        return type(test) is Op and test.opcode == "icmp" and test.attr[0] == "u"
     return value.name in ("llvm.umin", "llvm.umax")
 
 

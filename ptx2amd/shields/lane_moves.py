@@ -1,10 +1,10 @@
 """LLVM folds a DPP move into its users, and drops it even if a vector or a pair of words still holds it.
 
 From gfx11 it also folds one into 64-bit instructions, which have no such form. So a move is left in sight
-only for one user, which is sure to be one 32-bit instruction.
+only for one 32-bit user. That user's result is hidden, so that if it is folded away, nothing gets the move.
 """
 
-from ..ir import F32, I32, Const, Op
+from ..ir import F32, I32, Op
 from ..lower.lane_moves import DPP
 from ..tracing import before_bitcasts, users_of
 from ..veils import veil_results
@@ -19,10 +19,8 @@ _NARROW = frozenset(
 
 
 def _is_narrow(user: Op) -> bool:
-    if user.name not in _NARROW or user.type not in (I32, F32):
-        return False
-    # With a constant it may vanish, and with a product it becomes v_mad_u64_u32.
-    return not any(type(x) is Const or (x.opcode == "mul" and user.opcode == "add") for x in user.args)
+    adds_product = user.opcode == "add" and any(x.opcode == "mul" for x in user.args)  # as v_mad_u64_u32
+    return user.name in _NARROW and user.type in (I32, F32) and not adds_product
 
 
 def hide_lane_moves(code: Survey) -> None:
@@ -38,4 +36,7 @@ def hide_lane_moves(code: Survey) -> None:
         ),
         lambda op: map(before_bitcasts, op.args),
     )
-    veil_results(code.function, {op for op in moves if len(users[op]) != 1 or not _is_narrow(users[op][0])})
+    veil_results(
+        code.function,
+        {users[op][0] if len(users[op]) == 1 and _is_narrow(users[op][0]) else op for op in moves},
+    )

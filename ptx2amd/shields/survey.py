@@ -13,7 +13,7 @@ class Survey:
 
     def find(self, *opcodes: str) -> list[Op]:
         blocks = self.function.blocks
-        if (size := sum([len(block.ops) for block in blocks])) != self._size:  # a shield only ever adds
+        if (size := sum([len(block.ops) for block in blocks])) != self._size:  # every change adds a veil
             self._size, self._ops = size, defaultdict(list)
             for block in blocks:
                 for op in block.ops:

@@ -141,9 +141,13 @@ def test_a_shuffle_into_a_64_bit_instruction(target):
         "cvt.rn.f64.u32 d, x;": np.float64(a ^ 1).view("u8"),
     }
     shuffle = f"{SCRATCH} shfl.sync.bfly.b32 x, a, 1, 31, -1;"
-    check(
-        forms_case([Form(shuffle + use, "u64 = u32 u32", [a, b], [d]) for use, d in uses.items()], 0), target
-    )
+    detours = ["", "add.u32 x, x, b; sub.u32 x, x, b;", "xor.b32 x, x, b; xor.b32 x, x, b;"]
+    forms = [
+        Form(shuffle + detour + use, "u64 = u32 u32", [a, b], [d])
+        for use, d in uses.items()
+        for detour in detours
+    ]
+    check(forms_case(forms, 0), target)
 
 
 def test_a_shuffle_into_an_instruction_and_a_pair(target):
@@ -155,6 +159,14 @@ def test_a_shuffle_into_an_instruction_and_a_pair(target):
         for outputs, expected in (("d:u64 e:u32", [d, e]), ("e:u32 d:u64", [e, d])):
             forms.append(Form(shuffle + use + pair, f"{outputs} = u32 u32", [a, b], expected))
     check(forms_case(forms, 0), target)
+
+
+@pytest.mark.parametrize("test", ["setp.gt.u64 p, v, w; @p", "setp.le.u64 p, v, w; @!p"])
+def test_a_distance_under_a_branch(target, test):
+    a, b = np.random.default_rng(0).integers(0, 1 << 64, (2, 32), "u8")
+    text = f"""{{.reg .pred p; .reg .b64 v, w; or.b64 v, a, 0x8000000000000000; shr.u64 w, b, 1;
+        {test} bra AHEAD; sub.u64 d, w, v; bra END; AHEAD: sub.u64 d, v, w; END:}}"""
+    check(forms_case([Form(text, "u64 = u64 u64", [a, b], [(a | 1 << 63) - (b >> 1)])], 0), target)
 
 
 def test_a_far_offset_from_a_variable(target):
