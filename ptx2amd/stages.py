@@ -94,7 +94,7 @@ def _optimize_llvm(job: Job) -> None:
 
 
 def _assembly(job: Job) -> str:
-    text = llvm.assembly(job.llvm_module, job.target, job.options.opt_level)
+    text = llvm.assembly(job.llvm_module, job.target)
     return assembly_with_start_modes(text, job.module)
 
 
@@ -104,7 +104,7 @@ def _generate(job: Job) -> None:
     elif job.options.output == "s":
         job.code = _assembly(job).encode()
     else:
-        elf = llvm.machine_code(job.llvm_module, job.target, job.options.opt_level)
+        elf = llvm.machine_code(job.llvm_module, job.target)
         job.code = object_with_start_modes(elf, job.module)
 
 
@@ -150,7 +150,7 @@ STAGES = (
     # After all that reads the shape of a loop or a branch.
     Stage("flatten", _flatten, {}),
     # After all that builds or inlines code.
-    Stage("shields", lambda job: shield(job.module, job.target, job.ranges, job.options.opt_level), {}),
+    Stage("shields", lambda job: shield(job.module, job.target, job.ranges), {}),
     # Last of our passes: it must see every operation and every branch that LLVM will.
     Stage(
         "modeopt",

@@ -32,7 +32,7 @@ _OPTIONS = (
 
 
 @cache
-def _machine(arch: str, level: int) -> Any:
+def _machine(arch: str) -> Any:
     """Options hold for the whole process, and a worker compiles for only one target."""
     for option in _OPTIONS:
         binding.set_option("ptx2amd", option)
@@ -41,8 +41,9 @@ def _machine(arch: str, level: int) -> Any:
         binding.set_option("ptx2amd", "-amdgpu-sdwa-peephole=0")
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
+    # One back end for all our levels: its own -O0 gets some divergent loops wrong.
     return binding.Target.from_triple(TRIPLE).create_target_machine(
-        cpu=arch, opt=min(level, 2), reloc="pic", codemodel="small"
+        cpu=arch, opt=2, reloc="pic", codemodel="small"
     )
 
 
@@ -51,7 +52,7 @@ def version() -> str:
 
 
 def optimize(text: str, target: Target, level: int) -> Any:
-    machine = _machine(target.name, level)
+    machine = _machine(target.name)
     module = binding.parse_assembly(text, binding.create_context())
     module.name = "ptx2amd"
     module.verify()
@@ -64,12 +65,12 @@ def optimize(text: str, target: Target, level: int) -> Any:
     return module
 
 
-def assembly(module: Any, target: Target, level: int) -> str:
+def assembly(module: Any, target: Target) -> str:
     # The back end changes the module that it is given.
-    text = _machine(target.name, level).emit_assembly(module.clone())
+    text = _machine(target.name).emit_assembly(module.clone())
     # LLVM leaves a kernel's name bare in this one directive, even where its assembler needs quotes.
     return re.sub(r"(?<=^\t\.amdhsa_kernel )%.*", r'"\g<0>"', text, flags=re.MULTILINE)
 
 
-def machine_code(module: Any, target: Target, level: int) -> bytes:
-    return bytes(_machine(target.name, level).emit_object(module))
+def machine_code(module: Any, target: Target) -> bytes:
+    return bytes(_machine(target.name).emit_object(module))

@@ -93,7 +93,7 @@ def sections(program: Program, module: ir.Module, target: Target, level: int) ->
     later_stages = {
         "LLVM IR": _llvm_lines(emitted),
         "Optimised LLVM IR": _llvm_lines(str(optimized)),
-        "Assembly": _assembly_lines(llvm.assembly(optimized, target, level)),
+        "Assembly": _assembly_lines(llvm.assembly(optimized, target)),
     }
     return "".join(
         f'<template data-name="{escape(function.name)} ({target.name})">'

@@ -23,13 +23,13 @@ from .traps import isolate_traps
 from .wide_loads import widen_by_pairs
 
 
-def shield(module: Module, target: Target, ranges: Ranges, level: int) -> None:
+def shield(module: Module, target: Target, ranges: Ranges) -> None:
     isolate_traps(module, target)
     for function in module.functions:
         code, samples = Survey(function), samples_of(function, ranges)
         hide_odd_offsets(code)
         hide_far_offsets(module, function)
-        hide_dividends(code, ranges, level)
+        hide_dividends(code, ranges)
         hide_products(code)
         hide_shifted_bytes(code)
         hide_words_of_ones(code, samples)

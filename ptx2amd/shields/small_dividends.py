@@ -12,11 +12,10 @@ from .survey import Survey
 _SAFE = 1 << 22  # a smaller dividend leaves room for the errors of the reciprocal and the product
 
 
-def hide_dividends(code: Survey, ranges: Ranges, level: int) -> None:
+def hide_dividends(code: Survey, ranges: Ranges) -> None:
     def is_at_risk(op: Op) -> bool:
         low, high, _ = ranges[op.args[0]]
         return op.type is I64 or not (isinstance(op.args[1], Const) or -_SAFE < low <= high < _SAFE)
 
     places = {op: [0] for op in code.find("udiv", "sdiv", "urem", "srem") if is_at_risk(op)}
-    # At -O0 it divides in instruction selection, which sees through a blur.
-    hide_arguments(code.function, places, Builder.blur if level else Builder.veil)
+    hide_arguments(code.function, places, Builder.blur)

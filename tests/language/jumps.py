@@ -81,7 +81,7 @@ def run_thread(blocks, thread, values):
             number = targets[0 if test and values[test[0]] & test[1] else -1]
 
 
-def jumps_case(first, _=0):
+def jumps_case(first, unoptimised=False):
     bodies, launches = {}, []
     for seed in range(first, first + CHAINS_IN_A_CASE):
         rng = random.Random(seed)
@@ -101,7 +101,7 @@ def jumps_case(first, _=0):
         ]
         arguments = [In(np.uint32(rows)), Out(np.uint32(expected)), *map(np.uint32, common.values())]
         launches.append(Launch(arguments, block=THREADS, kernel=f"k{seed}"))
-    return Case(kernels(bodies, PARAMETERS), launches)
+    return Case(kernels(bodies, PARAMETERS), launches, options={"opt_level": 0 if unoptimised else 3})
 
 
 if __name__ == "__main__":

@@ -49,8 +49,9 @@ def test_a_predicate_survives_two_back_edges(target, loop, level):
     check(Case(kernel(START + body), launch, options={"opt_level": level}), target)
 
 
-def test_random_jumps(target, target_number):
-    check(jumps_case(target_number * CHAINS_IN_A_CASE), target)
+@pytest.mark.parametrize("unoptimised", [False, True])
+def test_random_jumps(target, target_number, unoptimised):
+    check(jumps_case((2 * target_number + unoptimised) * CHAINS_IN_A_CASE, unoptimised), target)
 
 
 def test_ptxas_takes_them():
