@@ -41,6 +41,12 @@ def measure(command, repeat=1):
     return min(costs)
 
 
+def measure_in_turns(commands, repeat):
+    """The same for several commands, so that a slow spell of the machine falls on all alike."""
+    rounds = [[measure(command) for command in commands] for _ in range(repeat)]
+    return [min(runs) for runs in zip(*rounds, strict=True)]
+
+
 def ptx_instructions(text):
     return len(
         re.findall(

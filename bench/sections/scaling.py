@@ -3,7 +3,7 @@ The output is .ll, so no machine code is made; the memory figure does include LL
 
 import json
 
-from bench.measure import measure
+from bench.measure import measure, measure_in_turns
 from bench.modules import generated_module
 from bench.report import print_table, print_verdict
 
@@ -11,16 +11,19 @@ LLVM_STAGES = ("llvm-opt", "codegen", "link")
 
 
 def report(settings):
-    def own_cost(kernels, steps):
-        path = settings.write("scaled.ptx", generated_module(kernels, steps))
-        cost = measure(settings.compile_command(path, "-j", "1", "--json", output="out.ll"), settings.repeat)
+    def command(kernels, steps):
+        path = settings.write(f"scaled{kernels}x{steps}.ptx", generated_module(kernels, steps))
+        return settings.compile_command(path, "-j", "1", "--json", output="out.ll")
+
+    def own(cost):
         stages = json.loads(cost.stdout)["stages"]
         return sum(seconds for name, seconds in stages.items() if name not in LLVM_STAGES), cost.megabytes
 
-    _, floor = own_cost(1, 1)
+    floor = measure(command(1, 1), settings.repeat).megabytes
     rows = []
     for name, shapes in {"Kernels": [(25, 20), (250, 20)], "Length": [(1, 500), (1, 5000)]}.items():
-        (seconds, megabytes), (more_seconds, more_megabytes) = (own_cost(*shape) for shape in shapes)
+        costs = measure_in_turns([command(*shape) for shape in shapes], settings.repeat)
+        (seconds, megabytes), (more_seconds, more_megabytes) = map(own, costs)
         times = [seconds, more_seconds, more_seconds / seconds]
         rows.append(
             [name, *times, megabytes, more_megabytes, (more_megabytes - floor) / max(megabytes - floor, 1)]

@@ -4,7 +4,7 @@ compiler given with --compiler."""
 import shlex
 from statistics import geometric_mean
 
-from bench.measure import measure, ptx_instructions
+from bench.measure import measure_in_turns, ptx_instructions
 from bench.modules import LARGE_MODULES
 from bench.report import groups, label, print_means, print_table
 from tests.harness.cuda import cuda_tool
@@ -17,9 +17,7 @@ def report(settings):
         path, output = module.path, settings.folder / "other.out"
         commands = [settings.compile_command(path), [cuda_tool("ptxas"), "-arch=sm_80", path, "-o", output]]
         commands += [[word.format(input=path, output=output) for word in command] for command in others]
-        # In turns, so that a slow spell of the machine falls on all alike.
-        rounds = [[measure(command) for command in commands] for _ in range(settings.repeat)]
-        ours, ptxas, *rest = costs = [min(runs) for runs in zip(*rounds, strict=True)]
+        ours, ptxas, *rest = costs = measure_in_turns(commands, settings.repeat)
         ratios.append((module, ours.seconds / ptxas.seconds))
         for results, cost in zip(other_ratios, rest, strict=True):
             results.append((module, ours.seconds / cost.seconds))
