@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import IO, Any, NamedTuple, NoReturn
 
 from .messages import receive, send
+from .process import memory_file
 
 _PR_SET_PDEATHSIG = 1
 _KEPT_FREE = 16 << 20  # bytes
@@ -28,7 +29,7 @@ class Crash(NamedTuple):
 class _Worker:
     def __init__(self, run: Callable[[int], Any]) -> None:
         self.task = -1
-        self.errors = os.fdopen(os.memfd_create("stderr"), "rb")
+        self.errors = memory_file("stderr")
         (tasks_in, tasks_out), (results_in, results_out) = os.pipe(), os.pipe()
         parent = os.getpid()
         self.pid = os.fork()

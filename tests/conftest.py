@@ -18,16 +18,21 @@ def pytest_configure(config):
         raise pytest.UsageError("--record-reference needs an NVIDIA GPU")
 
 
-@pytest.fixture(params=[*TARGETS, *filter(gpu.find, gpu.RUNTIMES)])
-def target(request):
-    """For `check`: each emulated GPU, and "cuda" and "hip" where there is such a card."""
-    return request.param
+def pytest_generate_tests(metafunc):
+    """`target` is for `check`: each emulated GPU, and "cuda" and "hip" where there is such a card.
 
-
-@pytest.fixture
-def target_number(target):
-    """For giving each emulated GPU its own random programs. A real one gets the first's."""
-    return TARGETS.index(target) if target in TARGETS else 0
+    `target_number` gives each emulated GPU its own share of the cases. A real one runs every share.
+    """
+    marks = metafunc.definition.iter_markers("parametrize")
+    if "target" not in metafunc.fixturenames or any("target" in mark.args[0] for mark in marks):
+        return
+    cards = list(filter(gpu.find, gpu.RUNTIMES))
+    if "target_number" not in metafunc.fixturenames:
+        metafunc.parametrize("target", [*TARGETS, *cards])
+        return
+    shares = [pytest.param(target, number, id=target) for number, target in enumerate(TARGETS)]
+    shares += [(card, number) for card in cards for number in range(len(TARGETS))]
+    metafunc.parametrize(("target", "target_number"), shares)
 
 
 @pytest.fixture(params=TARGETS)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from ..diagnostics import failure
+from ..process import memory_file
 
 OLDEST_LLD = 16  # the first that links code object version 5
 _ADVICE = (
@@ -72,7 +73,7 @@ class Linker:
         self.flags = ["-shared", "--no-undefined"] if shared else ["-r"]
 
     def __enter__(self) -> Self:
-        self.archive = os.fdopen(os.memfd_create("objects"), "wb")
+        self.archive = memory_file("objects")
         pipe, objects = subprocess.PIPE, ["--whole-archive", f"/dev/fd/{self.archive.fileno()}"]
         try:
             self.process = subprocess.Popen(

@@ -76,8 +76,16 @@ class Cuda(Runtime):
 
     def load_image(self, texts):
         needed = max(map(int, re.findall(r"\.target\s+sm_(\d+)", "\n".join(texts))))
-        if needed > self.capability:
-            raise SkipTest(f"the {self.name} cannot run PTX for sm_{needed}")
+        if needed <= self.capability:
+            return self.link(texts)
+        try:  # most cases use nothing of the target that they name
+            return self.link(
+                [re.sub(r"(?<=\.target )sm_\w+", f"sm_{self.capability}", text) for text in texts]
+            )
+        except GpuError:
+            raise SkipTest(f"the {self.name} cannot run this PTX for sm_{needed}") from None
+
+    def link(self, texts):
         link, cubin = c_void_p(), c_void_p()
         self.call("LinkCreate", 0, None, None, byref(link))
         for text in map(str.encode, texts):

@@ -45,7 +45,8 @@ CUDA(cuFuncSetAttribute, (CUfunction, CUfunction_attribute which, int),
      status(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))
 CUDA(cuLinkCreate, (unsigned, CUjit_option *, void **, CUlinkState *), linked = 0)
 CUDA(cuLinkAddData, (CUlinkState, CUjitInputType type, void *text, size_t size, const char *, unsigned, CUjit_option *, void **),
-     (linked++, status(type == CU_JIT_INPUT_PTX && strlen((char *)text) + 1 == size)))
+     (linked++, status(type == CU_JIT_INPUT_PTX && strlen((char *)text) + 1 == size &&
+                       !strstr((char *)text, "sm_90") && !strstr((char *)text, ".cluster"))))
 CUDA(cuLinkComplete, (CUlinkState, void **cubin, size_t *), (*cubin = (void *)"\177ELF", status(linked)))
 CUDA(cuLinkDestroy, (CUlinkState), 0)
 

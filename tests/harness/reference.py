@@ -37,8 +37,12 @@ def path_of(case):
 
 def save(case, card, outputs):
     FOLDER.mkdir(exist_ok=True)
-    memory = [np.frombuffer(outputs[buffer].tobytes(), np.uint8) for buffer in case.buffers()]
-    np.savez_compressed(path_of(case), *memory, card=card)
+    changed = {
+        f"buffer{index}": np.frombuffer(memory, np.uint8)
+        for index, buffer in enumerate(case.buffers())
+        if buffer.expected is not None and (memory := outputs[buffer].tobytes()) != buffer.initial.tobytes()
+    }
+    np.savez_compressed(path_of(case), card=card, **changed)
 
 
 def load(case):
@@ -46,5 +50,8 @@ def load(case):
     if not path.exists():
         return None
     with np.load(path) as file:
-        outputs = [file[f"arr_{i}"].view(buffer.initial.dtype) for i, buffer in enumerate(case.buffers())]
+        outputs = [
+            file[f"buffer{index}"].view(buffer.initial.dtype) if f"buffer{index}" in file else buffer.initial
+            for index, buffer in enumerate(case.buffers())
+        ]
         return Recording(str(file["card"]), outputs)

@@ -66,9 +66,11 @@ def test_a_failed_call_is_named(library):
         check_on_card(add_case(kernel="absent"), gpu.Cuda(library))
 
 
-def test_ptx_for_a_newer_card_is_skipped(library):
+def test_ptx_for_a_newer_card_is_skipped_only_if_it_needs_one(library):
+    newer = PTX.replace("sm_80", "sm_90")
+    check_on_card(add_case(ptx=newer), gpu.Cuda(library))
     with pytest.raises(SkipTest, match="sm_90"):
-        check_on_card(add_case(ptx=PTX.replace("sm_80", "sm_90")), gpu.Cuda(library))
+        check_on_card(add_case(ptx=newer.replace("ret;", "fence.sc.cluster; ret;")), gpu.Cuda(library))
 
 
 def test_a_recording_holds_the_card_and_its_outputs(library, tmp_path, monkeypatch):

@@ -6,9 +6,8 @@ The emulator's own approximations are perturbed within AMD's bounds, so ours mus
 import math
 
 import numpy as np
-import pytest
 
-from tests.harness import Buffer, Case, In, Launch, compile_case, operands, ptxas_errors
+from tests.harness import Buffer, Case, In, Launch, check, compile_case, operands, ptxas_errors
 from tests.harness.compare import unit_in_last_place, widen
 from tests.harness.run import emulate
 from tests.harness.values import element, to_bits
@@ -103,11 +102,18 @@ def approximate_case():
     return Case(kernels(bodies, "out, a, b"), launches)
 
 
-@pytest.mark.parametrize("perturb", [None, 1])
-@np.errstate(all="ignore")
-def test_bounds_and_special_cases(arch, perturb):
+def test_bounds_and_special_cases(target):
     case = approximate_case()
-    outputs = emulate(case, compile_case(case, arch).code, perturb=perturb).outputs
+    assert_within_bounds(case, check(case, target).outputs)
+
+
+def test_the_bounds_hold_on_the_least_exact_hardware(arch):
+    case = approximate_case()
+    assert_within_bounds(case, emulate(case, compile_case(case, arch).code, perturb=1).outputs)
+
+
+@np.errstate(all="ignore")
+def assert_within_bounds(case, outputs):
     report = []
     for spelling, launch in zip(SPELLINGS, case.launches, strict=True):
         got, columns = outputs[launch.args[0]], inputs(spelling)

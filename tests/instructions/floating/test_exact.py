@@ -5,6 +5,7 @@ With PTX2AMD_TEST_ALL=1 every spelling runs on every target, with more rows and 
 """
 
 import os
+import re
 import zlib
 from functools import cache
 
@@ -19,6 +20,10 @@ from tests.instructions.floating.semantics import Instruction
 
 ALL = bool(os.environ.get("PTX2AMD_TEST_ALL"))
 MODULES = ("arithmetic", "division", "comparison", "conversion", "shortening", "minifloats")
+NEWER = re.compile(
+    r"f32x2|^(add|sub|fma).*f32\.b?f16|\.rs\.|\.r[nz]\..*satfinite.*tf32|e2m1|e2m3|e3m2|ue8m0|s2f6"
+    r"|e\dm\dx2\.bf16x2|[su]8\.bf16|bf16\.[su]8"
+)
 
 
 @cache
@@ -44,14 +49,19 @@ def mode_of(spelling):
     return "ftz" in words, next((word for word in words if word in ("rz", "rm", "rp")), "")
 
 
-def runs_on(target, module, spelling):
-    if ALL or target not in TARGETS or module not in ("comparison", "conversion"):
-        return True
-    return target == TARGETS[zlib.crc32(spelling.encode()) % len(TARGETS)]
+def is_in_share(number, module, spelling):
+    is_shared_out = module in ("comparison", "conversion") and not ALL
+    return not is_shared_out or zlib.crc32(spelling.encode()) % len(TARGETS) == number
+
+
+def is_newer_than_sm_90(spelling, sources):
+    return bool(NEWER.search(spelling)) or (sources == 3 and spelling.startswith(("min", "max")))
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_forms(target, module):
-    chosen = [each for each in declared(module) if runs_on(target, module, each[0])]
+def test_forms(target, target_number, module):
+    chosen = [each for each in declared(module) if is_in_share(target_number, module, each[0])]
     chosen.sort(key=lambda each: mode_of(each[0]))  # so that most kernels have one mode, as real ones do
-    check(forms_case([form(*each) for each in chosen], 16 if ALL else 2, sm="sm_100a"), target)
+    for sm, is_newer in (("sm_90", False), ("sm_100a", True)):  # apart, so that more cards run the first
+        if forms := [form(*each) for each in chosen if is_newer_than_sm_90(*each) == is_newer]:
+            check(forms_case(forms, 16 if ALL else 2, sm=sm), target)
