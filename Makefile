@@ -1,6 +1,6 @@
 # `make setup` once, then test, lint, corpus, wild or bench. ARGS is passed on: make bench ARGS="code saxpy"
 PYTHON ?= $(if $(wildcard .venv/bin/python),.venv/bin/python,python3)
-PACKAGES = lld-22 llvm-22 clang-22 python3-venv g++ git graphviz chromium clang-tools-22 \
+PACKAGES = lld-22 llvm-22 clang-22 g++ git graphviz chromium clang-tools-22 \
 	rocm-device-libs libamdhip64-dev
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 

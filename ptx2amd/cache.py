@@ -7,10 +7,10 @@ their digests, and holds only while they all match. Entries are renamed into pla
 
 import contextlib
 import hashlib
-import importlib.util
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 
 import msgpack
 
@@ -28,7 +28,7 @@ def _digest(*parts: object) -> bytes:
 @cache
 def _compiler() -> bytes:
     """Changes when any of our files does, or when LLVM or the solver is installed again."""
-    paths = [spec.origin for name in ("llvmlite", "pulp") if (spec := importlib.util.find_spec(name))]
+    paths = [spec.origin for name in ("llvmlite", "pulp", "highspy") if (spec := find_spec(name))]
     for folder, _, names in os.walk(os.path.dirname(__file__)):
         paths += [os.path.join(folder, name) for name in names if name.endswith((".py", ".ptx"))]
     states = {path: os.stat(path) for path in paths if path}

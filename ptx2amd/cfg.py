@@ -1,7 +1,7 @@
 """Facts about a control-flow graph: order, predecessors and dominators. Nothing here recurses."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 
 class Node(Hashable, Protocol):
@@ -9,11 +9,7 @@ class Node(Hashable, Protocol):
     def successors(self) -> Sequence[Self]: ...
 
 
-N = TypeVar("N", bound=Node)
-H = TypeVar("H", bound=Hashable)
-
-
-def reverse_postorder(entry: H, successors: Callable[[H], Sequence[H]]) -> list[H]:
+def reverse_postorder[H: Hashable](entry: H, successors: Callable[[H], Sequence[H]]) -> list[H]:
     """The nodes that `entry` reaches, each before its successors except along back edges."""
     order, seen, stack = [], {entry}, [(entry, iter(successors(entry)))]
     while stack:
@@ -27,11 +23,11 @@ def reverse_postorder(entry: H, successors: Callable[[H], Sequence[H]]) -> list[
     return order[::-1]
 
 
-def flow_order(entry: N) -> list[N]:
+def flow_order[N: Node](entry: N) -> list[N]:
     return reverse_postorder(entry, lambda node: node.successors)
 
 
-def predecessors(nodes: Sequence[N]) -> dict[N, list[N]]:
+def predecessors[N: Node](nodes: Sequence[N]) -> dict[N, list[N]]:
     found: dict[N, list[N]] = {node: [] for node in nodes}
     for node in nodes:
         for successor in node.successors:
@@ -39,7 +35,7 @@ def predecessors(nodes: Sequence[N]) -> dict[N, list[N]]:
     return found
 
 
-def reaching(targets: Iterable[H], sources: Callable[[H], Iterable[H]]) -> set[H]:
+def reaching[H: Hashable](targets: Iterable[H], sources: Callable[[H], Iterable[H]]) -> set[H]:
     """`targets`, and all that `sources` leads to from them."""
     found = set(targets)
     pending = list(found)
@@ -51,12 +47,12 @@ def reaching(targets: Iterable[H], sources: Callable[[H], Iterable[H]]) -> set[H
     return found
 
 
-def reached_before(starts: Iterable[N], stop: N | None) -> set[N]:
+def reached_before[N: Node](starts: Iterable[N], stop: N | None) -> set[N]:
     """`starts`, and all that follows them on paths that do not enter `stop`."""
     return reaching(starts, lambda node: (each for each in node.successors if each is not stop))
 
 
-class Dominators(Generic[H]):
+class Dominators[H: Hashable]:
     """The dominator tree, by the iteration of Cooper, Harvey and Kennedy.
 
     Given reversed edges and a common exit, it is the post-dominator tree.
@@ -126,7 +122,7 @@ class Dominators(Generic[H]):
         return reaching([join for node in nodes for join in frontiers[node]], frontiers.__getitem__)
 
 
-class Joins(dict[N, N | None]):
+class Joins[N: Node](dict[N, N | None]):
     """For each node that `entry` reaches, the nearest that all its paths pass. None is the function's end."""
 
     def __init__(self, entry: N) -> None:
@@ -145,5 +141,5 @@ class Joins(dict[N, N | None]):
         return self._tree.dominates(goal, start)
 
 
-def dominators(entry: N) -> Dominators[N]:
+def dominators[N: Node](entry: N) -> Dominators[N]:
     return Dominators(entry, lambda node: node.successors)

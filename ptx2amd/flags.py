@@ -17,7 +17,7 @@ def _version() -> str:
     try:
         path = linker.find_linker(click.get_current_context().params.get("linker") or "")
         lld = f"{'.'.join(map(str, linker.linker_version(path))) or 'of unknown version'} ({path})"
-    except (CompileError, OSError):
+    except CompileError, OSError:
         lld = "not found"
     return f"ptx2amd {__version__}\nLLVM {llvm.version()}\nLLD {lld}"
 

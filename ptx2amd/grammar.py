@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from ply import yacc
 
@@ -36,7 +36,6 @@ precedence = (
     ("right", "UNARY"),
 )
 
-_Node = TypeVar("_Node")
 _ANY_TYPE: dict[str, Any] = {"type": "b8"}  # stands in for qualifiers that were reported as wrong
 
 
@@ -44,7 +43,7 @@ def _at(p: Any, index: int) -> int:
     return int(p.lexer.start + p.lexpos(index))
 
 
-def _checked(p: Any, index: int, fallback: _Node, build: Callable[..., _Node], *parts: Any) -> _Node:
+def _checked[Node](p: Any, index: int, fallback: Node, build: Callable[..., Node], *parts: Any) -> Node:
     """Build a node; if its parts make no sense, report that at token `index` and go on."""
     try:
         return build(*parts)

@@ -23,8 +23,6 @@ Arithmetic means what it does in LLVM, so an oversized shift or a division by ze
 A block's last operation is its terminator, and no block names a successor twice. A loop has one way in.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The loops of a function and how they nest, by Tarjan's algorithm. Nothing here recurses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from .ir import Block, Function

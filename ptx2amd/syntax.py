@@ -3,9 +3,7 @@
 Operands carry no position, so that equal ones can be shared. A plain name is a `str`.
 """
 
-from __future__ import annotations
-
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from .diagnostics import Source
 
@@ -80,7 +78,7 @@ class Group(NamedTuple):
         return self.kind[0] + ", ".join(map(str, self.items)) + self.kind[1]
 
 
-Operand: TypeAlias = str | Integer | Float | Symbolic | Address | Element | Negated | Group
+type Operand = str | Integer | Float | Symbolic | Address | Element | Negated | Group
 
 
 class Instruction(NamedTuple):
@@ -149,7 +147,7 @@ class Scope(NamedTuple):
     statements: list[Statement]
 
 
-Statement: TypeAlias = Instruction | Variable | Label | Prototype | Targets | Pragma | Loc | Scope
+type Statement = Instruction | Variable | Label | Prototype | Targets | Pragma | Loc | Scope
 
 
 class Function(NamedTuple):
@@ -181,7 +179,7 @@ class Directive(NamedTuple):
     values: tuple[str, ...]
 
 
-Declaration: TypeAlias = Variable | Function | Alias | Directive | Pragma
+type Declaration = Variable | Function | Alias | Directive | Pragma
 
 
 class Module(NamedTuple):

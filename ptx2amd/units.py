@@ -33,7 +33,7 @@ def run_units(
     finished = run_in_workers(
         lambda index: run_stages(program, units[index], options, last),
         order,
-        options.jobs or len(os.sched_getaffinity(0)),
+        options.jobs or os.process_cpu_count() or 1,
         lambda: progress(done / total),
     )
     for index, result in finished:

@@ -4,8 +4,10 @@ Forking is safe only in a process with one thread: the command line, or the API'
 """
 
 import contextlib
+import ctypes
 import gc
 import os
+import resource
 import select
 import signal
 from collections.abc import Callable, Generator, Sequence
@@ -43,9 +45,6 @@ class _Worker:
         self, run: Callable[[int], Any], parent: int, tasks: IO[bytes], results: IO[bytes]
     ) -> NoReturn:
         try:
-            import ctypes
-            import resource
-
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # never outlive the parent
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             os.dup2(self.errors.fileno(), 2)
@@ -83,7 +82,7 @@ class _Worker:
 
 def run_in_workers(
     run: Callable[[int], Any], tasks: Sequence[int], jobs: int, tick: Callable[[], None]
-) -> Generator[tuple[int, Any], None, None]:
+) -> Generator[tuple[int, Any]]:
     """Each task with `run(task)`, or with a `Crash`, as they finish. Tasks start in the order given.
 
     `tick` is called several times a second meanwhile.

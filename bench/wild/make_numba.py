@@ -7,7 +7,7 @@ from pathlib import Path
 
 from numba import complex64, complex128, cuda, float32, float64, int16, int32, int64, uint8, uint32
 
-from corpus.sources.numba_kernels import build, haversine, nearest_centre
+from corpus.sources.numba_kernels import build, haversine
 
 
 def block_sum(x, out):
@@ -76,10 +76,7 @@ def builds():
     for t in (uint8, int16, float32):
         yield f"median_{t}", build(median, t[:, :], t[:, :])
     yield "haversine_fast", build(haversine, *[float32[:]] * 3, fastmath=True)
-    yield (
-        "nearest_centre_debug",
-        build(nearest_centre, *[float64[:, :]] * 2, *[int32[:]] * 2, debug=True, opt=False),
-    )
+    yield "median_debug", build(median, *[float32[:, :]] * 2, debug=True, opt=False)
 
 
 if __name__ == "__main__":

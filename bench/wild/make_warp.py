@@ -11,9 +11,9 @@ from unittest.mock import MagicMock
 import warp
 
 EXAMPLES = """
-    core.example_dem core.example_fluid core.example_graph_capture core.example_marching_cubes
+    core.example_dem core.example_fluid core.example_graph_capture
     core.example_mesh core.example_mesh_intersect core.example_nvdb core.example_raycast core.example_raymarch
-    core.example_sample_mesh core.example_sph core.example_spin_lock core.example_wave core.example_work_queue
+    core.example_sph core.example_spin_lock core.example_wave core.example_work_queue
     optim.example_diffray tile.example_tile_nbody
 """
 

@@ -17,12 +17,12 @@ LLAMA_VERSION = "0.3.38"
 PINS = {
     "cublas": ["--no-deps", "nvidia-cublas==13.1.0.3"],
     "cutlass": ["--no-deps", "nvidia-cutlass==4.2.0.0"],
-    "triton": ["triton==3.5.1", "setuptools"],
-    "warp": ["warp-lang==1.10.1"],
+    "triton": ["triton==3.9.0", "setuptools"],
+    "warp": ["warp-lang==1.21.0"],
     "numba": [
-        "numba-cuda==0.22.2",
-        "numba==0.62.1",
-        "cuda-bindings==13.0.*",
+        "numba-cuda==0.24.0",
+        "numba==0.63.1",  # the newest that this numba-cuda works with
+        "cuda-bindings==13.5.1",
         "nvidia-cuda-cccl==13.0.85",
         "nvidia-cuda-nvrtc==13.0.88",
         "nvidia-cuda-runtime==13.0.96",

@@ -1,7 +1,5 @@
 """Flattens a function's scopes into basic blocks, and notes which blocks write each register."""
 
-from __future__ import annotations
-
 from .. import ir, syntax
 from ..diagnostics import InputError, Problem, error
 from .forms import Match, match

@@ -22,7 +22,7 @@ class Symbol(NamedTuple):
 
     name: str  # in the code object; a private name gains a suffix where another file has it too
     declaration: Declaration
-    file: "File"
+    file: File
 
     @property
     def is_defined(self) -> bool:

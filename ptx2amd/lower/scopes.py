@@ -1,10 +1,8 @@
 """What the names inside a function stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import ir, syntax
 from ..diagnostics import error, suggestion, unsupported
@@ -52,7 +50,7 @@ class Special(NamedTuple):
     name: str
 
 
-Entity: TypeAlias = Register | Bundle | Memory | Symbol | Special | syntax.Prototype | syntax.Targets
+type Entity = Register | Bundle | Memory | Symbol | Special | syntax.Prototype | syntax.Targets
 
 _COMPONENTS = {name: index for names in ("xyzw", "rgba") for index, name in enumerate(names)}
 

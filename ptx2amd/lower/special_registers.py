@@ -1,7 +1,5 @@
 """The special registers that say where a thread is in its grid. `machine_registers` adds the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING

@@ -19,11 +19,11 @@ class PtxType:
     def __repr__(self) -> str:
         return f".{self.name}"
 
-    def takes_wider(self, register: "PtxType") -> bool:
+    def takes_wider(self, register: PtxType) -> bool:
         """Whether ld, st and cvt may keep this type in the low bits of a wider `register`."""
         return register.bits > self.bits and self.kind != "pred" and self.mixes_with(register)
 
-    def mixes_with(self, other: "PtxType") -> bool:
+    def mixes_with(self, other: PtxType) -> bool:
         return other is self or "b" in (self.kind, other.kind) or {self.kind, other.kind} <= {"s", "u"}
 
 

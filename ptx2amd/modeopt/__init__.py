@@ -4,8 +4,6 @@ Most kernels need one mode: they start in it, and that is all. The rest go throu
 docs/modes.md explains the whole.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from ..calls import CallGraph

@@ -1,4 +1,4 @@
-"""A model as an integer program, for PuLP and its CBC. Importing this costs tens of milliseconds.
+"""A model as an integer program, for PuLP and HiGHS. Importing this costs a tenth of a second or more.
 
     holds_P_F_V   at point P, field F is known to have value V; at most one V for each P and F
     write_E       edge E holds a write: write_E >= holds_target - holds_source, for every F and V
@@ -37,10 +37,10 @@ class IntegerProgram:
                 self._costs.append((write, price))
             for bit, holds in after.items() if source != target else ():
                 self._problem += write + before.get(bit, 0) >= holds
-        self._problem.setObjective(pulp.LpAffineExpression(self._costs))
+        self._problem.setObjective(pulp.lpSum(price * variable for variable, price in self._costs))
 
     def _variable(self, name: str) -> Any:
-        return pulp.LpVariable(name, cat=pulp.LpBinary)
+        return self._problem.add_variable(name, cat=pulp.LpBinary)
 
     def _point(self, number: int) -> dict[int, Any]:
         if number not in self._holds:
@@ -62,10 +62,8 @@ class IntegerProgram:
 
     def solve(self) -> dict[int, int] | None:
         """The best state for each point, or None if the search ended before it could prove one."""
-        solver = pulp.PULP_CBC_CMD(msg=False, gapRel=0, maxNodes=_MOST_NODES)
-        with tempfile.TemporaryDirectory() as solver.tmpDir:
-            self._problem.solve(solver)
-        if self._problem.sol_status != pulp.LpSolutionOptimal:
+        solver = pulp.HiGHS(msg=False, gapRel=0, threads=1, mip_max_nodes=_MOST_NODES)
+        if self._problem.solve(solver).status != pulp.LpSolveStatus.Optimal:
             return None
         return {
             point: sum(bit for bit, variable in holds.items() if round(variable.value() or 0))

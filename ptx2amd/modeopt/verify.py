@@ -1,7 +1,5 @@
 """Checks a placement by following MODE through the finished code. It knows nothing of the model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 

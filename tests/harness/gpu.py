@@ -173,5 +173,5 @@ def find(target):
     runtime = RUNTIMES[target]
     try:
         return runtime(runtime.LIBRARY)
-    except (OSError, GpuError):
+    except OSError, GpuError:
         return None

@@ -174,7 +174,7 @@ def test_every_truth_table(target):
     def apply(table, a, b, c):
         return from_bits(bit(table, 4 * bit(a, i) + 2 * bit(b, i) + bit(c, i)) for i in range(32))
 
-    columns = [np.append(random_values("b32", 31, seed), 0) for seed in range(3)]
+    columns = [np.append(random_values("b32", 31, seed), np.uint32(0)) for seed in range(3)]
     forms = [
         Form(
             " ".join(f"lop3.b32 d{table}, a, b, c, {table};" for table in tables),
