@@ -12,6 +12,7 @@ from .addresses import recover_pointers
 from .arguments import load_arguments_together
 from .dead_code import remove_dead_code
 from .division import expand_long_divisions
+from .halves import join_halves
 from .ranges import Ranges
 from .simplify import simplify
 
@@ -38,6 +39,7 @@ def optimize(module: Module, level: int) -> Ranges:
 
 
 def _improve(function: Function) -> Ranges:
+    join_halves(function)
     ranges = simplify(function, load_arguments_together(function))
     # After `simplify`, which settles branches and narrows divisions.
     recover_pointers(function, ranges)

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+import ptx2amd
 from ptx2amd.optimize import ranges
 from tests.harness import Buffer, Case, Form, Launch, Out, check, compile_case, forms_case, nvcc
 from tests.harness.run import check_code
@@ -247,3 +248,21 @@ def test_nests_of_short_arms(target, target_number):
         return Form(text, "d:u32 e:u32 f:u32 = u32 u32 u32", columns, expected)
 
     check(forms_case([form() for _ in range(40)], 0), target)
+
+
+@pytest.mark.parametrize(("halves", "is_joined"), [("{%h0, %h1}", True), ("{%h1, %h0}", False)])
+def test_halves_go_round_a_loop_as_one_word(target, halves, is_joined):
+    ptx = kernel(f"""mad.wide.u32 out, t, 4, out; mov.b16 %h0, 3; mov.b16 %h1, 5; and.b32 %r0, t, 3;
+        AGAIN: mov.b32 %r1, {{%h0, %h1}}; mad.lo.u32 %r2, %r1, 7, t; mov.b32 {halves}, %r2;
+        sub.s32 %r0, %r0, 1; setp.ge.s32 %p0, %r0, 0; @%p0 bra AGAIN; st.global.u32 [out], %r1;""")
+
+    def last_word(t):
+        word = 3 | 5 << 16
+        for _ in range(t & 3):
+            word = (7 * word + t) % 2**32
+            word = word if is_joined else word >> 16 | word % 2**16 << 16
+        return word
+
+    case = Case(ptx, Launch([Out(np.uint32([last_word(t) for t in range(32)]))]))
+    check(case, target)
+    assert ("phi i16" not in ptx2amd.compile(ptx, arch="gfx1100", dumps=["llvm"]).dumps["llvm"]) == is_joined

@@ -1,0 +1,32 @@
+"""Gives a word one phi, where it is split in two before a join and put together after it.
+
+Triton carries the fragments that it loads ahead like that.
+"""
+
+from ..builder import Builder
+from ..ir import Block, Const, Function, Op, Type, Value
+
+
+def join_halves(function: Function) -> None:
+    pairs = [op for op in function.find("vector") if [x.opcode for x in op.args] == ["phi", "phi"]]
+    if not pairs:
+        return
+    home: dict[Value, Block] = {phi: block for block in function.blocks for phi in block.phis}
+    for op in pairs:
+        low, high = op.args
+        assert isinstance(low, Op) and isinstance(high, Op)
+        if op.type.bits != 32 or home[low] is not home[high] or low.attr != high.attr:
+            continue
+        wholes = [whole for x, y in zip(low.args, high.args, strict=True) if (whole := _whole(x, y, op.type))]
+        if len(wholes) == len(low.args):
+            b = Builder(function, home[low], low.position)
+            op.opcode, op.args = "bitcast", [b.phi(op.type, list(zip(wholes, low.attr, strict=True)))]
+
+
+def _whole(low: Value, high: Value, type: Type) -> Value | None:
+    if isinstance(low, Const) and isinstance(high, Const):
+        return Const(type, low.bits | high.bits << 16)
+    if isinstance(low, Op) and isinstance(high, Op) and low.opcode == high.opcode == "extract":
+        is_split = (low.attr, high.attr) == (0, 1) and low.args[0] is high.args[0]
+        return low.args[0] if is_split and low.args[0].type is type else None
+    return None
