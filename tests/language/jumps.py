@@ -7,12 +7,12 @@ import random
 
 import numpy as np
 
-from tests.harness import Case, In, Launch, Out
+from tests.harness import Buffer, Case, In, Launch, Out
 from tests.instructions.chains import CHAINS_IN_A_CASE, soak
 from tests.instructions.kernels import kernels
 
 THREADS, SIGN = 64, 1 << 31
-PARAMETERS = "in, out, .param .u32 first, .param .u32 second, .param .u32 choices"
+PARAMETERS = "in, out, scratch, .param .u32 first, .param .u32 second, .param .u32 choices"
 START = """.reg .b32 x, y, z, a, b, lanes, rounds, u, v, wave; .reg .b64 pair;
     ld.param.u32 u, [first]; ld.param.u32 v, [second]; ld.param.u32 wave, [choices];
     mad.wide.u32 in, t, 32, in; mad.wide.u32 out, t, 16, out; ld.global.v4.u32 {x, y, z, lanes}, [in];
@@ -36,12 +36,22 @@ FLAG_STEPS = {
 }
 
 
-def random_block(rng, number, count):
-    """Its steps, its test (a register and a bit, or None), and where it jumps. None is a return."""
-    steps = [
-        (rng.choice([*STEPS, *FLAG_STEPS]), rng.choice("xxyz"), rng.choice("xyzabuv"))
+def copies(rng):
+    """Some steps. Each is PTX, and a function that does the same to a thread's values."""
+
+    def step(text, d, s):
+        name, compute = (d, STEPS[text]) if text in STEPS else ("flag", FLAG_STEPS[text])
+        text = text.replace("D", d).replace("S", s)
+        return text, lambda values: values.update({name: compute(values[s], values)})
+
+    return [
+        step(rng.choice([*STEPS, *FLAG_STEPS]), rng.choice("xxyz"), rng.choice("xyzabuv"))
         for _ in range(rng.randrange(3))
     ]
+
+
+def random_block(rng, number, count, steps):
+    """Its steps, its test (a register and a bit, or None), and where it jumps. None is a return."""
     ahead = [*range(number + 1, min(number + 5, count))]
     if not ahead or (number and rng.random() < 0.1):
         return steps, None, [None]
@@ -53,7 +63,7 @@ def random_block(rng, number, count):
 
 
 def block_text(rng, number, steps, test, targets):
-    text = f"B{number}: " + " ".join(step.replace("D", d).replace("S", s) for step, d, s in steps)
+    text = f"B{number}: " + " ".join(text for text, _ in steps)
     text += " nanosleep.u32 0;" * (rng.random() < 0.5)  # which keeps a branch from becoming a select
     if test and test[0] == "rounds":
         text += f" sub.s32 rounds, rounds, 1; setp.gt.s32 %p0, rounds, 0; @%p0 bra B{targets[0]};"
@@ -68,8 +78,8 @@ def run_thread(blocks, thread, values):
     number, rounds, values["flag"] = 0, thread % 8, values["x"] < values["y"]
     while True:
         steps, test, targets = blocks[number]
-        for step, d, s in steps:
-            values[d if step in STEPS else "flag"] = (STEPS | FLAG_STEPS)[step](values[s], values)
+        for _, run in steps:
+            run(values)
         if targets == [None]:
             return values["x"], values["y"], values["z"], 0xFFFFFFFF if values["flag"] else number
         if test and test[0] == "rounds":
@@ -81,13 +91,16 @@ def run_thread(blocks, thread, values):
             number = targets[0 if test and values[test[0]] & test[1] else -1]
 
 
-def jumps_case(first, unoptimised=False):
+def jumps_case(first, unoptimised=False, steps=copies, start=""):
+    """`steps` makes those of one block, and `start` is PTX for before the first."""
     bodies, launches = {}, []
     for seed in range(first, first + CHAINS_IN_A_CASE):
         rng = random.Random(seed)
         count = rng.randint(5, 12)
-        blocks = [random_block(rng, number, count) for number in range(count)]
-        bodies[f"k{seed}"] = START + "\n".join(block_text(rng, n, *block) for n, block in enumerate(blocks))
+        blocks = [random_block(rng, number, count, steps(rng)) for number in range(count)]
+        bodies[f"k{seed}"] = (
+            START + start + "\n".join(block_text(rng, n, *block) for n, block in enumerate(blocks))
+        )
 
         def normal(rng=rng):  # as floats, neither NaNs nor denormals
             return rng.getrandbits(32) & ~(1 << 30) | 1 << 29
@@ -99,7 +112,8 @@ def jumps_case(first, unoptimised=False):
             run_thread(blocks, thread, common | dict(zip(names, row, strict=True)))
             for thread, row in enumerate(rows)
         ]
-        arguments = [In(np.uint32(rows)), Out(np.uint32(expected)), *map(np.uint32, common.values())]
+        arguments = [In(np.uint32(rows)), Out(np.uint32(expected)), Buffer(np.zeros((THREADS, 8), np.uint32))]
+        arguments += map(np.uint32, common.values())
         launches.append(Launch(arguments, block=THREADS, kernel=f"k{seed}"))
     return Case(kernels(bodies, PARAMETERS), launches, options={"opt_level": 0 if unoptimised else 3})
 

@@ -6,6 +6,7 @@ import pytest
 from tests.harness import Case, In, Launch, Out, check, ptxas_errors
 from tests.instructions.chains import CHAINS_IN_A_CASE
 from tests.instructions.kernels import THREADS, kernel
+from tests.language.accesses import accesses_case
 from tests.language.jumps import jumps_case
 
 START = "mad.wide.u32 out, t, 4, out;"
@@ -54,5 +55,9 @@ def test_random_jumps(target, target_number, unoptimised):
     check(jumps_case((2 * target_number + unoptimised) * CHAINS_IN_A_CASE, unoptimised), target)
 
 
+def test_random_accesses(target, target_number):
+    check(accesses_case(target_number * CHAINS_IN_A_CASE), target)
+
+
 def test_ptxas_takes_them():
-    assert ptxas_errors(jumps_case(0).ptx) == ""
+    assert ptxas_errors(jumps_case(0).ptx) == ptxas_errors(accesses_case(0).ptx) == ""
