@@ -25,6 +25,8 @@ _OPTIONS = (
     # It would drop the mask of a 24-bit factor, and then multiply all 32 bits in v_mad_u64_u32.
     "-amdgpu-codegenprepare-mul24=0",
     "-disable-peephole",  # it would cut a 64-bit constant to 32 bits, in a copy between scalar registers
+    # With XNACK, forming a clause works out live ranges again, and can lose one word of a vector.
+    "-amdgpu-max-memory-clause=0",
     # Either would copy a matrix's sums in every round of a loop.
     "-amdgpu-mfma-vgpr-form",
     "-amdgpu-codegenprepare-break-large-phis=0",

@@ -7,7 +7,7 @@ Each thread has 32 bytes of its own in each space, and `at`, a generic pointer t
 
 import operator
 
-from tests.instructions.chains import soak
+from tests.instructions.chains import CHAINS_IN_A_CASE, soak
 from tests.instructions.integers import part
 from tests.language.jumps import THREADS, jumps_case
 
@@ -112,8 +112,8 @@ def accesses(rng):
     return [rng.choice(kinds)(rng) for _ in range(rng.randrange(6))]
 
 
-def accesses_case(first, unoptimised=False):
-    return jumps_case(first, unoptimised, accesses, START)
+def accesses_case(first, unoptimised=False, count=CHAINS_IN_A_CASE):
+    return jumps_case(first, unoptimised, count, accesses, START)
 
 
 if __name__ == "__main__":

@@ -91,13 +91,13 @@ def run_thread(blocks, thread, values):
             number = targets[0 if test and values[test[0]] & test[1] else -1]
 
 
-def jumps_case(first, unoptimised=False, steps=copies, start=""):
+def jumps_case(first, unoptimised=False, count=CHAINS_IN_A_CASE, steps=copies, start=""):
     """`steps` makes those of one block, and `start` is PTX for before the first."""
     bodies, launches = {}, []
-    for seed in range(first, first + CHAINS_IN_A_CASE):
+    for seed in range(first, first + count):
         rng = random.Random(seed)
-        count = rng.randint(5, 12)
-        blocks = [random_block(rng, number, count, steps(rng)) for number in range(count)]
+        size = rng.randint(5, 12)
+        blocks = [random_block(rng, number, size, steps(rng)) for number in range(size)]
         bodies[f"k{seed}"] = (
             START + start + "\n".join(block_text(rng, n, *block) for n, block in enumerate(blocks))
         )

@@ -59,5 +59,9 @@ def test_random_accesses(target, target_number):
     check(accesses_case(target_number * CHAINS_IN_A_CASE), target)
 
 
+def test_a_word_of_a_vector_outlives_a_clause_of_loads(target):
+    check(accesses_case(16916, count=1), target)
+
+
 def test_ptxas_takes_them():
     assert ptxas_errors(jumps_case(0).ptx) == ptxas_errors(accesses_case(0).ptx) == ""
