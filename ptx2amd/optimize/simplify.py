@@ -254,6 +254,10 @@ class _Simplifier:
             return Const(I1, op.attr[-2:] in ("eq", "le", "ge"))
         if (outcome := decide(op.attr, first, second, x.type.bits)) is not None:
             return Const(I1, outcome)
+        if type(x) is Op and x.opcode == "select" and x.args[0].type is I1:
+            outcomes = [decide(op.attr, self.ranges[arm], second, x.type.bits) for arm in x.args[1:]]
+            if outcomes == [True, False]:  # as where a predicate became a number of bytes to copy
+                return x.args[0]
         if x.type is I64:  # the scalar unit cannot order 64-bit numbers
             low, high, _ = union(first, second)
             if low >= 0 and high < 1 << 32:
