@@ -7,14 +7,13 @@
 It minimises the prices of the writes plus the costs of emulation.
 """
 
-import tempfile
 from collections.abc import Iterable
 from math import inf
-from pathlib import Path
 from typing import Any
 
 import pulp
 
+from ..process import memory_file
 from .model import Model
 from .states import FIELDS, bits_of, mode_of
 
@@ -72,7 +71,6 @@ class IntegerProgram:
 
     def text(self) -> str:
         """In the LP file format."""
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "modes.lp")
-            self._problem.writeLP(str(path))
-            return path.read_text()
+        with memory_file("modes.lp") as file:
+            self._problem.writeLP(f"/dev/fd/{file.fileno()}")
+            return file.read().decode()

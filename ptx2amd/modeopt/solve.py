@@ -1,5 +1,6 @@
 """Solves a model: by elimination where that is exact, and by the integer program for the knots left over."""
 
+import os
 from typing import NamedTuple
 
 from ..cfg import reverse_postorder
@@ -25,6 +26,7 @@ def solve(model: Model) -> Solution:
         size = sum(wanted[point].bit_count() for point in points)
         best = None
         if size <= allowance:
+            os.environ["OPENBLAS_NUM_THREADS"] = "1"  # PuLP loads numpy, which would start a thread a core
             from .integer_program import IntegerProgram
 
             allowance -= size
