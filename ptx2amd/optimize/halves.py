@@ -3,6 +3,8 @@
 Triton carries the fragments that it loads ahead like that.
 """
 
+from functools import cache
+
 from ..builder import Builder
 from ..ir import Block, Const, Function, Op, Type, Value
 
@@ -12,15 +14,19 @@ def join_halves(function: Function) -> None:
     if not pairs:
         return
     home: dict[Value, Block] = {phi: block for block in function.blocks for phi in block.phis}
+
+    @cache
+    def joined(low: Op, high: Op, type: Type) -> Op | None:
+        if type.bits != 32 or home[low] is not home[high] or low.attr != high.attr:
+            return None
+        wholes = [whole for x, y in zip(low.args, high.args, strict=True) if (whole := _whole(x, y, type))]
+        if len(wholes) < len(low.args):
+            return None
+        return Builder(function, home[low], low.position).phi(type, list(zip(wholes, low.attr, strict=True)))
+
     for op in pairs:
-        low, high = op.args
-        assert isinstance(low, Op) and isinstance(high, Op)
-        if op.type.bits != 32 or home[low] is not home[high] or low.attr != high.attr:
-            continue
-        wholes = [whole for x, y in zip(low.args, high.args, strict=True) if (whole := _whole(x, y, op.type))]
-        if len(wholes) == len(low.args):
-            b = Builder(function, home[low], low.position)
-            op.opcode, op.args = "bitcast", [b.phi(op.type, list(zip(wholes, low.attr, strict=True)))]
+        if phi := joined(*op.args, op.type):
+            op.opcode, op.args = "bitcast", [phi]
 
 
 def _whole(low: Value, high: Value, type: Type) -> Value | None:
