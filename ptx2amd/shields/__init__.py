@@ -6,11 +6,12 @@ Those of floats need what `modeopt` knows, and are in modeopt/float_faults.py.
 from ..ir import Module
 from ..optimize.ranges import Ranges
 from ..targets import Target
-from .all_ones import hide_words_of_ones
+from .all_ones import hide_settled_tests, hide_words_of_ones
 from .byte_products import hide_products
 from .carries import hide_carries, hide_overflow_tests
 from .distances import hide_distances
 from .far_offsets import hide_far_offsets
+from .growing_sums import hide_growing_sums
 from .joins import hide_free_values
 from .lane_moves import hide_lane_moves
 from .latches import keep_one_latch
@@ -32,10 +33,12 @@ def shield(module: Module, target: Target, ranges: Ranges) -> None:
         hide_dividends(code, ranges)
         hide_products(code)
         hide_shifted_bytes(code)
+        hide_settled_tests(code, samples)
         hide_words_of_ones(code, samples)
         hide_carries(code, samples)
         hide_overflow_tests(code)
         hide_distances(code)
+        hide_growing_sums(code)
         hide_lane_moves(code)
         widen_by_pairs(code)
         keep_one_latch(function)

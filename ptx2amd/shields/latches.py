@@ -6,14 +6,20 @@ back edge, and a mark in any block whose removal would make two.
 
 from ..cfg import flow_order, predecessors
 from ..editing import funnel, mark
-from ..ir import Block, Function
+from ..ir import GENERIC, LOCAL, Block, Function, Op
+
+
+def _stays(op: Op) -> bool:
+    if op.opcode == "store" and op.args[0].type in (LOCAL, GENERIC):
+        return bool(op.attr.volatile)  # its slot may become a register
+    return op.has_effect
 
 
 def _is_hollow(block: Block) -> bool:
     """Whether LLVM may move or drop all its operations, and lead its sources straight to its successors."""
     *ops, end = block.ops
     decides = end.opcode == "branch" and end.args[0] in ops
-    return not decides and not any(op.has_effect for op in ops)
+    return not decides and not any(map(_stays, ops))
 
 
 def keep_one_latch(function: Function) -> None:

@@ -8,8 +8,9 @@ from ..builder import Builder
 from ..constants import toward_zero
 from ..ir import Block, Const, Function, Op, Value
 from ..optimize.ranges import Ranges
+from ..tracing import split_offset
 
-_SAMPLES = 8
+_SAMPLES = 16
 _DEEPEST = 24
 _BINARY = frozenset(("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "urem"))
 _EXTREMES = frozenset(("llvm.umin", "llvm.umax", "llvm.smin", "llvm.smax"))
@@ -43,7 +44,7 @@ _FORMULAS: dict[str, Callable[..., int]] = {
 
 
 class Sample:
-    """One run. The inputs of the first are as near 0 as they can be, of the second -1, and then random."""
+    """One run. The inputs of the first are nearest to 0, of the second -1 or their greatest, then random."""
 
     def __init__(self, b: Builder, ranges: Ranges, number: int) -> None:
         self._b, self._ranges, self._number = b, ranges, number
@@ -61,12 +62,13 @@ class Sample:
             if type(value) is Op and _is_pure(value) and depth < _DEEPEST:
                 self._values[value] = self._result(value, depth + 1)
             else:
-                self._values[value] = self._input(value)
+                self._values[value] = None if _reads_slot(value) else self._input(value)
         return self._values[value]
 
     def _input(self, value: Value) -> Const:
         low, high, zeros = self._ranges[value]
-        number = self._random.randint(low, high) if self._number > 1 else min(max(low, -self._number), high)
+        edges = (min(max(low, 0), high), -1 if low <= -1 <= high else high)
+        number = edges[self._number] if self._number < len(edges) else self._random.randint(low, high)
         return Const(value.type, number >> zeros << zeros)
 
     def _result(self, op: Op, depth: int) -> Const | None:
@@ -108,6 +110,11 @@ class Sample:
 def samples_of(function: Function, ranges: Ranges) -> list[Sample]:
     b = Builder(function, Block())  # it folds whatever we can run
     return [Sample(b, ranges, number) for number in range(_SAMPLES)]
+
+
+def _reads_slot(value: Value) -> bool:
+    """LLVM may put what was stored in the place of such a load."""
+    return type(value) is Op and value.opcode == "load" and split_offset(value.args[0])[0].opcode == "alloca"
 
 
 def _is_pure(op: Op) -> bool:

@@ -31,8 +31,10 @@ def test_a_free_value_after_either_of_two_tests(target, level):
         "L: FIRST @%p2 bra L; SECOND @%p2 bra L;",
         "L: FIRST @%p2 bra NEXT; SECOND @!%p2 bra END; NEXT: bra L; END:",
         "OUTER: bra L; L: FIRST @%p2 bra L; SECOND @%p2 bra OUTER;",
+        ".local .b32 slot; L: FIRST @%p2 bra NEXT; SECOND @!%p2 bra END;"
+        "NEXT: st.local.u32 [slot], t; bra L; END:",
     ],
-    ids=["two latches", "an empty latch", "an empty outer header"],
+    ids=["two latches", "an empty latch", "an empty outer header", "a latch with a dead store"],
 )
 def test_a_predicate_survives_two_back_edges(target, loop, level):
     def flag(t):
@@ -48,6 +50,23 @@ def test_a_predicate_survives_two_back_edges(target, loop, level):
         selp.b32 %r0, 1, 0, %p1; st.global.u32 [out], %r0;"""
     launch = Launch([Out(np.uint32([flag(t) for t in range(32)]))])
     check(Case(kernel(START + body), launch, options={"opt_level": level}), target)
+
+
+@pytest.mark.parametrize(
+    "settled",
+    [
+        "or.b32 %r4, t, 4; and.b32 %r4, %r4, 4; setp.ne.u32 %p1, %r4, 0;",
+        ".local .b32 slot; st.local.u32 [slot], 0; ld.local.u32 %r4, [slot]; setp.eq.u32 %p1, %r4, 0;",
+        "mov.f32 %f1, 0f3F800000; setp.gt.f32 %p1, %f1, 0f00000000;",
+    ],
+    ids=["bits", "a slot", "floats"],
+)
+def test_a_test_that_always_holds_shares_its_target(target, settled):
+    body = f"""{settled} selp.b32 %r1, 1, 2, %p1; st.global.u32 [out], %r1;
+        setp.ge.u32 %p0, t, 16; @%p0 bra END; nanosleep.u32 0; @%p1 bra EITHER;
+        and.b32 %r0, t, 2; setp.ne.u32 %p0, %r0, 0; @%p0 bra EITHER; bra END;
+        EITHER: st.global.u32 [out], 7; END:"""
+    check(Case(kernel(START + body), Launch([Out(np.uint32(np.where(THREADS < 16, 7, 1)))])), target)
 
 
 @pytest.mark.parametrize("unoptimised", [False, True])

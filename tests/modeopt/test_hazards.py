@@ -80,6 +80,18 @@ def test_kernels_go_wrong_without_their_guard(monkeypatch, guard, kernels):
     assert len(wrong_kernels(_case(kernels))) >= len(kernels) / 3
 
 
+def test_a_loop_that_adds_a_multiple_of_its_sum_compiles(target):
+    """Without its shield, LLVM never returns."""
+    count = "and.b32 i0, lane, 1; add.u32 i0, i0, 2"
+    step = "add.u32 i0, i0, 3; and.b32 i0, i0, 3"
+    body = f"""{DIVERGE}; @p bra END; and.b32 i7, lane, 3; setp.ne.u32 p, i7, 0; @p bra JOIN; {count}
+        GROW: {step}; add.rz.ftz.f32 x2, x4, x3; keep x2; fma.rm.ftz.f32 x0, x0, x3, x0; keep x0
+        setp.gt.u32 p, i0, 0; @p bra GROW; max.ftz.f32 x0, x5, x3
+        JOIN: {count}; IDLE: setp.le.u32 p, i0, 0; @p bra END; {step}; bra IDLE
+        END: mul.rm.ftz.f32 x2, x5, y1; keep x2"""
+    check(_case({"growing": body}), target)
+
+
 def test_a_value_of_any_type_can_be_pinned(target):
     """Each vector that is stored comes from a rounded sum, and so is pinned."""
     body = "ld.global.v2.f32 {%f0, %f1}, [out]; add.rz.f32 %f2, %f0, %f1; mov.b32 t, %f2;"
