@@ -1,5 +1,7 @@
 """LLVM can hang on `x = x * t + x` in a loop, as it follows the registers that the instructions overwrite."""
 
+from collections import defaultdict
+
 from ..cfg import reaching
 from ..ir import Op, Value
 from ..tracing import before_bitcasts
@@ -31,6 +33,11 @@ def _addends_that_are_factors(op: Op) -> list[int]:
 
 
 def hide_growing_sums(code: Survey) -> None:
-    carried = (value for block in code.function.blocks for phi in block.phis for value in phi.args)
-    ops = (value for value in reaching(carried, _overwritten) if type(value) is Op)
-    hide_arguments(code.function, {op: _addends_that_are_factors(op) for op in ops})
+    """The registers form a ring only where the sum both comes from a phi and goes to one."""
+    phis = [phi for block in code.function.blocks for phi in block.phis]
+    heirs: defaultdict[Value, list[Value]] = defaultdict(list)
+    for value in reaching((value for phi in phis for value in phi.args), _overwritten):
+        for operand in _overwritten(value):
+            heirs[operand].append(value)
+    ring = (value for value in reaching(list[Value](phis), heirs.__getitem__) if type(value) is Op)
+    hide_arguments(code.function, {op: _addends_that_are_factors(op) for op in ring})
