@@ -6,14 +6,15 @@ Triton carries the fragments that it loads ahead like that.
 from functools import cache
 
 from ..builder import Builder
-from ..ir import Block, Const, Function, Op, Type, Value
+from ..ir import Const, Function, Op, Type, Value
+from ..tracing import homes
 
 
 def join_halves(function: Function) -> None:
     pairs = [op for op in function.find("vector") if [x.opcode for x in op.args] == ["phi", "phi"]]
     if not pairs:
         return
-    home: dict[Value, Block] = {phi: block for block in function.blocks for phi in block.phis}
+    home = homes(function.blocks)
 
     @cache
     def joined(low: Op, high: Op, type: Type) -> Op | None:

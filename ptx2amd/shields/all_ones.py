@@ -18,18 +18,19 @@ def _has_word_of_ones(sample: Const | None) -> bool:
 
 def _may_be_settled(test: Op, samples: list[Sample]) -> bool:
     """Whether LLVM may know its outcome. That `x != 5` goes one way in every sample is no sign of that."""
-    if test.opcode == "fcmp" or test.args[0].type.kind != "int":
+    if test.args[0].type.kind != "int":
         return samples[0].of(test) is None
     outcomes: set[int] = set()
     runs = {value: set[int]() for value in test.args if type(value) is not Const}
-    ever_differ, always_differ = 0, -(test.attr in ("eq", "ne"))  # bits of the operands
+    ever_differ = 0  # bits of the operands
+    always_differ = -1 if test.attr in ("eq", "ne") else 0  # such a bit settles only equality
     for sample in samples:
         outcome, x, y = (sample.of(value) for value in (test, *test.args))
         if not (outcome and x and y):
             return True
         outcomes.add(outcome.bits)
-        for value, found in zip(test.args, (x, y), strict=True):
-            runs.get(value, set()).add(found.bits)
+        for value, run in runs.items():
+            run.add((x if value is test.args[0] else y).bits)
         ever_differ, always_differ = ever_differ | x.bits ^ y.bits, always_differ & (x.bits ^ y.bits)
         all_vary = all(len(run) > 1 for run in runs.values())
         if len(outcomes) > 1 or (ever_differ and all_vary and not always_differ):
