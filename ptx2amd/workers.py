@@ -34,9 +34,15 @@ class _Worker:
         self.errors = memory_file("stderr")
         (tasks_in, tasks_out), (results_in, results_out) = os.pipe(), os.pipe()
         parent = os.getpid()
-        self.pid = os.fork()
-        if self.pid == 0:
-            self._serve(run, parent, os.fdopen(tasks_in, "rb"), os.fdopen(results_out, "wb"))
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        try:
+            # The parent decides on these. The worker keeps them blocked, from its first instant on.
+            signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+            self.pid = os.fork()
+            if self.pid == 0:
+                self._serve(run, parent, os.fdopen(tasks_in, "rb"), os.fdopen(results_out, "wb"))
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         os.close(tasks_in)
         os.close(results_out)
         self.tasks, self.results = os.fdopen(tasks_out, "wb", buffering=0), os.fdopen(results_in, "rb")
@@ -48,8 +54,6 @@ class _Worker:
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # never outlive the parent
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             os.dup2(self.errors.fileno(), 2)
-            for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                signal.signal(stop, signal.SIG_IGN)  # the parent decides, and may be ignoring it
             gc.disable()  # a task's objects nearly all live until it ends
             bytes(_KEPT_FREE)  # freeing this teaches glibc not to give memory back after each function
             while os.getppid() == parent:

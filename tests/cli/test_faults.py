@@ -4,6 +4,8 @@ import os
 import resource
 import signal
 import stat
+import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -55,6 +57,15 @@ def test_stopped_by_a_signal(compiling, send, number):
     send(compiling.pid, number)
     assert compiling.communicate(timeout=60) == (b"", b"")
     assert compiling.returncode == -number
+
+
+def test_a_signal_to_a_worker_that_has_just_forked():
+    program = """import os, signal
+from ptx2amd.workers import run_in_workers
+os.register_at_fork(after_in_child=lambda: signal.raise_signal(signal.SIGINT))
+print(list(run_in_workers(lambda task: task + 1, [6], 1, lambda: None)))"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (ended.stdout, ended.stderr) == (b"[(6, 7)]\n", b"")
 
 
 def test_a_killed_worker(compiling):
